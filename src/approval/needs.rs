@@ -1,0 +1,59 @@
+//! What a plan must get before it may be applied.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, Level};
+use crate::review::{Action, Change, Finding, Review};
+
+/// How much stands between a plan and its apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Demand {
+    Nothing,
+    Approval,
+    Denied,
+}
+
+/// The parts of a review that hold it back.
+#[derive(Debug, Default)]
+pub struct Needs<'a> {
+    /// Changes that need approval.
+    pub changes: Vec<&'a Change>,
+    /// Findings that need approval.
+    pub findings: Vec<&'a Finding>,
+    /// Findings that no approval lifts.
+    pub denials: Vec<&'a Finding>,
+}
+
+impl Needs<'_> {
+    pub fn demand(&self) -> Demand {
+        if !self.denials.is_empty() {
+            Demand::Denied
+        } else if self.changes.is_empty() && self.findings.is_empty() {
+            Demand::Nothing
+        } else {
+            Demand::Approval
+        }
+    }
+}
+
+pub fn needs<'a>(review: &'a Review, config: &Config) -> Needs<'a> {
+    let at_level = |level| {
+        let open = review.findings.iter().filter(|it| it.accepted.is_none());
+        open.filter(|finding| finding.severity == level).collect()
+    };
+    let changes = review.changes.iter();
+    Needs {
+        changes: changes.filter(|it| needs_approval(it, config)).collect(),
+        findings: at_level(Level::NeedsApproval),
+        denials: at_level(Level::Deny),
+    }
+}
+
+fn needs_approval(change: &Change, config: &Config) -> bool {
+    let (kind, address) = (&change.resource_type, &change.address);
+    // An exemption speaks for destroys. It cannot speak for an action that nobody knew of.
+    change.action == Action::Unknown
+        || config.approval.require.selects(kind, address)
+        || (change.destructive && !config.approval.exempt.selects(kind, address))
+}

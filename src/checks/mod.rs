@@ -1,0 +1,1 @@
+//! Finds risks in a plan.

@@ -1,0 +1,50 @@
+//! The command line.
+
+mod offline;
+pub mod outcome;
+mod stacks;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use outcome::{Failure, Outcome, tell};
+
+/// Reviews Terraform and OpenTofu plans: hides secrets, holds destroys for approval, and refuses
+/// any plan but the one that was reviewed.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 fine, 1 error, 2 usage, 3 stale, 4 not reviewed or not approved, \
+                  5 denied by policy."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Offline(offline::Command),
+    /// List the repository's stacks, in the order to apply them
+    Stacks(stacks::Args),
+}
+
+/// Runs the command that the process was started with.
+pub fn run() -> ExitCode {
+    match dispatch(Cli::parse().command) {
+        Ok(exit) => exit.code().into(),
+        Err(Failure(message)) => {
+            tell(format_args!("error: {message}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(command: Command) -> Outcome {
+    match command {
+        Command::Offline(command) => offline::run(command),
+        Command::Stacks(args) => stacks::run(args),
+    }
+}

@@ -1,0 +1,58 @@
+//! How a command ends: its exit code, and what it prints.
+
+use std::io::{self, Write};
+
+/// The exit codes of a command that ran. An error is 1, and wrong usage is 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Fine,
+    Stale,
+    NotApproved,
+    Denied,
+    /// The code of a program that planward ran.
+    Of(u8),
+}
+
+impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Fine => 0,
+            Self::Stale => 3,
+            Self::NotApproved => 4,
+            Self::Denied => 5,
+            Self::Of(code) => code,
+        }
+    }
+}
+
+/// Why a command could not do its job: the cause, then a `help:` line. Any error converts to one.
+#[derive(Debug)]
+pub struct Failure(pub String);
+
+impl Failure {
+    pub fn new(cause: impl std::fmt::Display, help: impl std::fmt::Display) -> Self {
+        Self(format!("{cause}\nhelp: {help}"))
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+pub type Outcome = Result<Exit, Failure>;
+
+/// Writes to standard output. Colour is kept only on a terminal, and a closed pipe is no error.
+pub fn print(text: &str) -> Result<(), Failure> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to standard error. There is nowhere to report a failure to do so.
+pub fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}

@@ -1,0 +1,89 @@
+//! Settings for what needs approval and who may give it.
+
+use std::fmt;
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Pattern;
+use crate::names::RepoName;
+
+/// What needs approval, and who may give it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Approval {
+    /// Let people approve their own pull requests. For a repository with one person.
+    pub allow_author: bool,
+    /// How many people must approve. Default: 1.
+    pub approvers: NonZeroU32,
+    /// Only members of these teams, and `users`, may approve. Default: anyone with write access.
+    pub teams: Vec<Team>,
+    /// Only these people, and members of `teams`, may approve.
+    pub users: Vec<String>,
+    /// How long a plan that replaced another must stand before a label counts. Default: 10.
+    pub settle_seconds: u32,
+    /// Destroys and replacements that need no approval.
+    pub exempt: Selector,
+    /// Resources for which any change needs approval. Wins over `exempt`.
+    pub require: Selector,
+}
+
+impl Default for Approval {
+    fn default() -> Self {
+        Self {
+            allow_author: false,
+            approvers: NonZeroU32::MIN,
+            teams: Vec::new(),
+            users: Vec::new(),
+            settle_seconds: 10,
+            exempt: Selector::default(),
+            require: Selector::default(),
+        }
+    }
+}
+
+/// Resources, by type or by address.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Selector {
+    pub types: Vec<Pattern>,
+    pub addresses: Vec<Pattern>,
+}
+
+impl Selector {
+    pub fn selects(&self, resource_type: &str, address: &str) -> bool {
+        self.types.iter().any(|it| it.matches(resource_type))
+            || self.addresses.iter().any(|it| it.covers(address))
+    }
+}
+
+/// A GitHub team, as `organisation/team-slug`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct Team {
+    pub organisation: String,
+    pub slug: String,
+}
+
+impl TryFrom<String> for Team {
+    type Error = &'static str;
+
+    fn try_from(team: String) -> Result<Self, Self::Error> {
+        // A team is spelled like a repository.
+        let name: Option<RepoName> = team.trim_start_matches('@').parse().ok();
+        let parts = name.as_ref().and_then(|name| name.as_str().split_once('/'));
+        let (organisation, slug) = parts.ok_or("a team is named as `organisation/team-slug`")?;
+        Ok(Self {
+            organisation: organisation.to_ascii_lowercase(),
+            slug: slug.to_ascii_lowercase(),
+        })
+    }
+}
+
+impl fmt::Display for Team {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.organisation, self.slug)
+    }
+}

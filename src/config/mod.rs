@@ -1,0 +1,163 @@
+//! A repository's settings, `.github/planward.yml`.
+//!
+//! Doc comments on the fields are what editors show through the JSON Schema.
+
+mod approval;
+mod checks;
+mod parse;
+mod pattern;
+mod stack;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use approval::{Approval, Selector, Team};
+pub use checks::{Acceptance, CHECK_IDS, Level, Policies, Rule, RuleAction};
+pub use parse::ConfigError;
+pub use pattern::{PathGlob, Pattern, RepoPath};
+pub use stack::{Mode, Stack, StackRules};
+
+use crate::names::StackName;
+
+/// Where the settings live in a repository.
+pub const PATH: &str = ".github/planward.yml";
+
+/// Settings for planward. Every key is optional.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The label that approves a plan. Default: `approve-destroy`.
+    pub label: String,
+    /// Whether verdicts block. A stack may set its own.
+    pub mode: Mode,
+    /// The repository's stacks, by the name given to `--stack`.
+    pub stacks: BTreeMap<StackName, Stack>,
+    pub approval: Approval,
+    pub redact: Redact,
+    pub fingerprint: FingerprintSettings,
+    /// The level of each built-in check, where it differs from the default.
+    pub checks: BTreeMap<String, Level>,
+    /// Tags that protect a resource, compared in any letter case. Default: `Protection: "True"`.
+    pub protection_tags: BTreeMap<String, String>,
+    /// Findings that the team has looked at and lives with.
+    pub accept: Vec<Acceptance>,
+    /// The team's own short rules.
+    pub rules: Vec<Rule>,
+    pub policies: Policies,
+    pub drift: Drift,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            label: "approve-destroy".into(),
+            mode: Mode::default(),
+            stacks: BTreeMap::new(),
+            approval: Approval::default(),
+            redact: Redact::default(),
+            fingerprint: FingerprintSettings::default(),
+            checks: BTreeMap::new(),
+            protection_tags: [("Protection".into(), "True".into())].into(),
+            accept: Vec::new(),
+            rules: Vec::new(),
+            policies: Policies::default(),
+            drift: Drift::default(),
+        }
+    }
+}
+
+impl Config {
+    /// What stands in for settings that are broken: the defaults, showing no values.
+    pub fn guarded() -> Self {
+        let mut config = Self::default();
+        config.redact.names_only = true;
+        config
+    }
+
+    /// Whether reviews of `stack` show no values at all.
+    pub fn names_only(&self, stack: &StackName) -> bool {
+        self.redact.names_only || self.rules_for(stack).mode == Mode::Observe
+    }
+
+    /// Whether a change to the file at `path` changes the rules themselves.
+    pub fn is_rule_file(&self, path: &str) -> bool {
+        path == PATH || self.policies.paths.iter().any(|root| root.holds(path))
+    }
+
+    /// Also hides what `other` hides. A pull request cannot loosen its own rules, but one that
+    /// adds a secret together with the rule that hides it must not leak it.
+    pub fn hide_also(&mut self, other: Redact) {
+        self.redact.names_only |= other.names_only;
+        self.redact.attributes.extend(other.attributes);
+    }
+}
+
+/// What to hide beyond what planward finds by itself.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Redact {
+    /// Show addresses and attribute names, and no values at all.
+    pub names_only: bool,
+    /// Attributes whose values are always hidden.
+    pub attributes: Vec<AttributePattern>,
+}
+
+/// What the fingerprint leaves out.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct FingerprintSettings {
+    /// Attributes that differ on every plan. They can change between review and apply unnoticed.
+    pub ignore: Vec<AttributePattern>,
+}
+
+/// Some attributes of some resources.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AttributePattern {
+    /// A resource type or address. Default: every resource.
+    #[serde(default = "Pattern::any")]
+    pub resource: Pattern,
+    /// An attribute's path, with `.` between keys and list positions: `environment.0.variables.*`.
+    pub attribute: Pattern,
+}
+
+impl AttributePattern {
+    pub fn applies_to(&self, resource_type: &str, address: &str) -> bool {
+        self.resource.matches(resource_type) || self.resource.covers(address)
+    }
+}
+
+/// How scheduled drift checks are judged.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Drift {
+    /// A stack whose check has not arrived for this many hours is reported. Default: 48.
+    pub overdue_hours: u32,
+    /// Known drift, and things that are deliberately left unmanaged.
+    pub accept: Vec<DriftAcceptance>,
+}
+
+impl Default for Drift {
+    fn default() -> Self {
+        Self {
+            overdue_hours: 48,
+            accept: Vec::new(),
+        }
+    }
+}
+
+/// Drift that keeps no issue open.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DriftAcceptance {
+    /// Default: every stack.
+    pub stack: Option<StackName>,
+    pub address: Pattern,
+    /// Default: every attribute.
+    #[serde(default)]
+    pub attributes: Vec<Pattern>,
+    /// Why this is fine. Shown beside the drift.
+    pub reason: String,
+}

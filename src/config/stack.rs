@@ -1,0 +1,108 @@
+//! Settings for one stack, and the rules that follow from them.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Config, PathGlob, RepoPath, Team};
+use crate::names::StackName;
+
+/// `enforce` blocks. `observe` shows no values, says what the verdict would be, and blocks nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Enforce,
+    Observe,
+}
+
+/// One Terraform state.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Stack {
+    /// The directory of its root module.
+    pub dir: Option<RepoPath>,
+    /// A pull request that changes these files must have a plan for this stack. Default: `dir`.
+    pub paths: Vec<PathGlob>,
+    /// Its Terraform workspace, when one directory is several stacks.
+    pub workspace: Option<String>,
+    /// Variable files to plan it with, relative to `dir`.
+    pub var_files: Vec<String>,
+    /// Stacks that are applied before this one.
+    pub after: Vec<StackName>,
+    /// The branch that it is applied from. Default: the default branch.
+    pub branch: Option<String>,
+    pub mode: Option<Mode>,
+    /// How many people must approve. Default: `approval.approvers`.
+    pub approvers: Option<NonZeroU32>,
+    /// Teams that may approve. With `users`, replaces the lists under `approval`.
+    pub teams: Vec<Team>,
+    /// People who may approve. With `teams`, replaces the lists under `approval`.
+    pub users: Vec<String>,
+}
+
+impl Stack {
+    /// Whether a change to the file at `path` touches this stack.
+    pub fn is_touched_by(&self, path: &str) -> bool {
+        if self.paths.is_empty() {
+            return self.dir.as_ref().is_some_and(|dir| dir.holds(path));
+        }
+        self.paths.iter().any(|glob| glob.matches(path))
+    }
+}
+
+/// The approval rules for one stack, with the repository's defaults filled in.
+#[derive(Clone, Copy, Debug)]
+pub struct StackRules<'a> {
+    pub mode: Mode,
+    pub approvers: u32,
+    pub teams: &'a [Team],
+    pub users: &'a [String],
+    pub allow_author: bool,
+    pub settle_seconds: u32,
+}
+
+impl Config {
+    /// The rules for what belongs to no stack, such as a change to the settings.
+    pub fn repository_rules(&self) -> StackRules<'_> {
+        StackRules {
+            mode: self.mode,
+            approvers: self.approval.approvers.get(),
+            teams: &self.approval.teams,
+            users: &self.approval.users,
+            allow_author: self.approval.allow_author,
+            settle_seconds: self.approval.settle_seconds,
+        }
+    }
+
+    pub fn rules_for(&self, name: &StackName) -> StackRules<'_> {
+        let mut rules = self.repository_rules();
+        if let Some(stack) = self.stacks.get(name) {
+            rules.mode = stack.mode.unwrap_or(rules.mode);
+            rules.approvers = stack.approvers.map_or(rules.approvers, NonZeroU32::get);
+            if !stack.teams.is_empty() || !stack.users.is_empty() {
+                (rules.teams, rules.users) = (&stack.teams, &stack.users);
+            }
+        }
+        rules
+    }
+
+    /// The branch that `name` is applied from.
+    pub fn branch_of<'a>(&'a self, name: &StackName, default_branch: &'a str) -> &'a str {
+        let own = self.stacks.get(name).and_then(|it| it.branch.as_deref());
+        own.unwrap_or(default_branch)
+    }
+
+    /// Every stack that the settings put before `name`, directly or through another.
+    pub fn upstream_of(&self, name: &StackName) -> BTreeSet<StackName> {
+        let mut found = BTreeSet::new();
+        let mut next = vec![name];
+        while let Some(name) = next.pop() {
+            let after = self.stacks.get(name).into_iter().flat_map(|it| &it.after);
+            next.extend(after.filter(|&upstream| found.insert(upstream.clone())));
+        }
+        found
+    }
+}

@@ -1,0 +1,3 @@
+//! Formats reviews for people.
+
+pub mod comment;

@@ -1,0 +1,1 @@
+//! Finds a repository's stacks and their order.

@@ -1,0 +1,1 @@
+//! A stateful fake GitHub, and drivers for the real binary.

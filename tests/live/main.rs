@@ -1,0 +1,1 @@
+//! Tests that need real Terraform, OpenTofu and other programs. `.ci/run` installs them.
