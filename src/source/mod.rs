@@ -1,1 +1,41 @@
-//! Reads Terraform source files.
+//! Reads Terraform source files, from disk or from a commit.
+//!
+//! Source can hold secrets, so nothing here that holds a value has `Debug` or `Display`.
+
+mod eval;
+mod files;
+pub(crate) mod git;
+mod json;
+mod module;
+mod native;
+pub(crate) mod paths;
+mod syntax;
+mod tree;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use eval::{Scope, text_of};
+pub(crate) use files::Files;
+pub(crate) use module::{Module, is_terraform_file, parse_file};
+pub(crate) use syntax::{Block, Expr};
+pub(crate) use tree::{Tree, address_steps};
+
+/// A line of source, by its path from the repository's root.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Location {
+    pub path: String,
+    pub line: u32,
+    /// The block was removed, so the line is in the base commit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_base: bool,
+}
+
+/// A file that could not be read. It names the place and quotes nothing.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{path}{}: {problem}", line.map(|line| format!(", line {line}")).unwrap_or_default())]
+pub struct Unreadable {
+    path: String,
+    line: Option<u32>,
+    problem: &'static str,
+}

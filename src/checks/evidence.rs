@@ -1,0 +1,176 @@
+//! What the checks know besides the plan: source, other tools' results, and policies.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::base::{self, Base};
+use super::{RawFinding, sarif};
+use crate::config::Config;
+use crate::source::{Block, Files, Location, Tree, Unreadable, git, paths};
+
+/// What is at hand besides the plan. The default is nothing, and every check copes with that.
+#[derive(Default)]
+pub struct Evidence {
+    pub(super) head: Option<Tree>,
+    pub(super) base: Option<Tree>,
+    /// Whether the stack has a dependency lock file that holds each provider, by its address.
+    pub(super) locked_providers: Vec<String>,
+    pub(super) imported: Vec<RawFinding>,
+    warnings: Vec<String>,
+    pub policies: Vec<PolicyFile>,
+}
+
+/// A Rego file, by its path from the repository's root.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PolicyFile {
+    pub path: String,
+    pub text: String,
+}
+
+/// Whether a file under the policy paths is a policy. Policies' own tests are not.
+pub fn is_policy_file(path: &str) -> bool {
+    path.ends_with(".rego") && !path.ends_with("_test.rego")
+}
+
+impl Evidence {
+    /// The block that declares `address`, or that did in the base commit.
+    pub fn locate(&self, address: &str) -> Option<Location> {
+        let find = |tree: &Option<Tree>, in_base| {
+            let (_, block) = tree.as_ref()?.declaration(address)?;
+            Some(location_of(block, in_base))
+        };
+        find(&self.head, false).or_else(|| find(&self.base, true))
+    }
+
+    /// What could not be read, and so weakens the checks. For standard error.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+pub(super) fn location_of(block: &Block, in_base: bool) -> Location {
+    Location {
+        path: block.path.to_string(),
+        line: block.line,
+        in_base,
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EvidenceError {
+    #[error("{} is not a directory\nhelp: give `--dir` the directory that the plan was made in", .0.display())]
+    NoDirectory(PathBuf),
+    #[error(
+        "git has no commit `{0}` here\nhelp: fetch it; `actions/checkout` needs `fetch-depth: 0`"
+    )]
+    NoBase(String),
+    #[error("{}: {problem}\nhelp: give `--sarif` a SARIF 2.1 file, such as `tflint --format sarif` prints", path.display())]
+    Sarif { path: PathBuf, problem: String },
+    #[error("{0}\nhelp: fix the policy, or change `policies.paths` in the settings")]
+    Policy(#[from] Unreadable),
+}
+
+/// Where to find the evidence.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Sources {
+    /// The stack's source directory [default: the working directory]
+    #[arg(long, value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    /// The commit to compare the source with [default: from the Actions event, or where this
+    /// branch left the default branch]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Results of tflint, trivy or checkov to list with the findings; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Vec<PathBuf>,
+}
+
+impl Sources {
+    /// Reads the source and the SARIF files. The caller adds the policies that it trusts.
+    pub fn load(&self) -> Result<Evidence, EvidenceError> {
+        let (root, dir) = self.place()?;
+        let files = Files::on_disk(&root);
+        let mut evidence = Evidence {
+            head: Tree::load(&files, &dir),
+            locked_providers: locked_providers(&files, &dir),
+            ..Evidence::default()
+        };
+        let base = match &self.base {
+            Some(revision) => Base::At(
+                git::fork_point(&root, revision)
+                    .ok_or_else(|| EvidenceError::NoBase(revision.clone()))?,
+            ),
+            None if evidence.head.is_some() => base::find(&root),
+            None => Base::Unknown,
+        };
+        match base {
+            Base::At(commit) => {
+                evidence.base =
+                    Files::in_commit(&root, &commit).and_then(|it| Tree::load(&it, &dir));
+            }
+            Base::NotFetched => evidence.warnings.push(
+                "this clone lacks the base commit, so a removed `prevent_destroy` goes unseen\n\
+                 help: give `actions/checkout` `fetch-depth: 0`"
+                    .into(),
+            ),
+            Base::Unknown => {}
+        }
+        let modules = evidence
+            .head
+            .iter()
+            .chain(&evidence.base)
+            .flat_map(Tree::modules);
+        for fault in modules.flat_map(|module| &module.unreadable) {
+            evidence
+                .warnings
+                .push(format!("{fault}; the checks go without this file"));
+        }
+        evidence.warnings.dedup();
+        for path in &self.sarif {
+            let results = sarif::read(path, &root, &dir);
+            let path = path.clone();
+            evidence
+                .imported
+                .extend(results.map_err(|problem| EvidenceError::Sarif { path, problem })?);
+        }
+        Ok(evidence)
+    }
+
+    /// The policies as they are in the working tree, for a review that is made offline.
+    pub fn local_policies(&self, config: &Config) -> Result<Vec<PolicyFile>, EvidenceError> {
+        let files = Files::on_disk(&self.place()?.0);
+        let found = config
+            .policies
+            .paths
+            .iter()
+            .flat_map(|top| files.all(top.as_str()));
+        let read = |path: String| {
+            Ok(PolicyFile {
+                text: files.read(&path)?,
+                path,
+            })
+        };
+        found
+            .filter(|path| is_policy_file(path))
+            .map(read)
+            .collect()
+    }
+
+    /// The repository's root, and the stack's directory in it. Outside a repository, the working
+    /// directory stands in for the root.
+    fn place(&self) -> Result<(PathBuf, String), EvidenceError> {
+        let given = self.dir.clone().unwrap_or_else(|| ".".into());
+        let dir = given.canonicalize().ok().filter(|dir| dir.is_dir());
+        let dir = dir.ok_or(EvidenceError::NoDirectory(given))?;
+        let root = git::repository_root(&dir).or_else(|| PathBuf::from(".").canonicalize().ok());
+        let inside = root.and_then(|root| paths::from_root(&root, &dir).map(|dir| (root, dir)));
+        Ok(inside.unwrap_or((dir, String::new())))
+    }
+}
+
+fn locked_providers(files: &Files, dir: &str) -> Vec<String> {
+    let lock = crate::source::parse_file(files, &paths::child(dir, ".terraform.lock.hcl"));
+    let providers = lock.iter().flat_map(|lock| lock.nested("provider"));
+    providers.map(|block| block.label().to_owned()).collect()
+}

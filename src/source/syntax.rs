@@ -1,0 +1,115 @@
+//! Blocks and expressions, the same for HCL's native syntax and its JSON one.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A block. A whole file is a block with no kind.
+#[derive(Clone, Default)]
+pub struct Block {
+    pub kind: String,
+    pub labels: Vec<String>,
+    /// The file that it is in.
+    pub path: Arc<str>,
+    pub line: u32,
+    pub attributes: BTreeMap<String, Expr>,
+    pub blocks: Vec<Block>,
+}
+
+impl Block {
+    pub fn get(&self, name: &str) -> Option<&Expr> {
+        self.attributes.get(name)
+    }
+
+    /// The attribute's value, if it is a plain string.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.get(name)?.as_text()
+    }
+
+    pub fn label(&self) -> &str {
+        self.labels.first().map_or("", String::as_str)
+    }
+
+    pub fn nested<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
+        self.blocks.iter().filter(move |block| block.kind == kind)
+    }
+
+    /// Visits every expression in the block, at any depth.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        self.attributes.values().for_each(|it| it.walk(visit));
+        self.blocks.iter().for_each(|it| it.walk(visit));
+    }
+}
+
+/// An expression without its layout: two are equal when they differ only in spaces and comments.
+#[derive(Clone, PartialEq)]
+pub enum Expr {
+    Null,
+    /// A string, a number or a boolean, as Terraform would convert it to a string.
+    Text(String),
+    List(Vec<Expr>),
+    Object(Vec<(Expr, Expr)>),
+    /// A string with interpolations, in pieces.
+    Template(Vec<Expr>),
+    /// A name and the attributes taken from it: `var.region`.
+    Reference(Vec<String>),
+    Call(String, Vec<Expr>),
+    /// An operator, a loop or an index: what it is, and its operands.
+    Other(String, Vec<Expr>),
+}
+
+impl Expr {
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The elements of a list; none for anything else.
+    pub fn elements(&self) -> &[Expr] {
+        match self {
+            Self::List(elements) => elements,
+            _ => &[],
+        }
+    }
+
+    /// A member of an object.
+    pub fn member(&self, name: &str) -> Option<&Expr> {
+        let Self::Object(members) = self else {
+            return None;
+        };
+        let found = members.iter().find(|(key, _)| key.as_text() == Some(name));
+        found.map(|(_, value)| value)
+    }
+
+    /// Visits this expression and every one inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        match self {
+            Self::Null | Self::Text(_) | Self::Reference(_) => {}
+            Self::Object(members) => members.iter().for_each(|(key, value)| {
+                key.walk(visit);
+                value.walk(visit);
+            }),
+            Self::List(parts)
+            | Self::Template(parts)
+            | Self::Call(_, parts)
+            | Self::Other(_, parts) => {
+                parts.iter().for_each(|part| part.walk(visit));
+            }
+        }
+    }
+}
+
+/// Turns byte offsets into line numbers.
+pub struct Lines(Vec<usize>);
+
+impl Lines {
+    pub fn of(text: &str) -> Self {
+        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+    }
+
+    pub fn at(&self, offset: usize) -> u32 {
+        self.0.partition_point(|&end| end < offset) as u32 + 1
+    }
+}
