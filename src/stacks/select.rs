@@ -1,0 +1,194 @@
+//! Picks the stacks that a change affects.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{Estate, Stack, StacksError, find};
+use crate::config::{self, Config};
+use crate::names::{Sha, StackName};
+use crate::source::{Files, git, paths};
+
+/// The stacks to plan, and those that are gone.
+#[derive(Debug, Default)]
+pub struct Selection {
+    pub stacks: BTreeSet<StackName>,
+    /// Stacks as they were before their source was deleted. Their resources stay behind.
+    pub deleted: Vec<Stack>,
+}
+
+impl Estate {
+    pub fn everything(&self) -> Selection {
+        Selection {
+            stacks: self.stacks.keys().cloned().collect(),
+            deleted: Vec::new(),
+        }
+    }
+
+    /// What the working tree has changed since it left `revision`.
+    pub fn changed_since(&self, revision: &str) -> Result<Selection, StacksError> {
+        let commit = git::fork_point(&self.root, revision);
+        let commit = commit.ok_or_else(|| StacksError::NoCommit(revision.into()))?;
+        self.compared_with(&commit, &Watchers::of(self))
+    }
+
+    /// The stacks that have changed since the commit that each was last applied from. One that was
+    /// never applied, or whose commit the clone lacks, is selected.
+    pub fn since_applied(
+        &self,
+        applied: &BTreeMap<StackName, Sha>,
+    ) -> Result<Selection, StacksError> {
+        let mut by_commit: BTreeMap<&Sha, BTreeSet<&StackName>> = BTreeMap::new();
+        for (name, commit) in applied {
+            by_commit.entry(commit).or_default().insert(name);
+        }
+        let watchers = Watchers::of(self);
+        let mut selection = self.everything();
+        for (commit, names) in by_commit {
+            if git::commit(&self.root, commit.as_str()).is_none() {
+                continue;
+            }
+            let changed = self.compared_with(commit, &watchers)?;
+            for name in names.iter().filter(|name| !changed.stacks.contains(name)) {
+                selection.stacks.remove(name);
+            }
+            selection.deleted.extend(
+                changed
+                    .deleted
+                    .into_iter()
+                    .filter(|it| names.contains(&it.name)),
+            );
+        }
+        Ok(selection)
+    }
+
+    fn compared_with(
+        &self,
+        commit: &Sha,
+        watchers: &Watchers<'_>,
+    ) -> Result<Selection, StacksError> {
+        let failed = || StacksError::Git(commit.short().into());
+        let changed = git::changed_files(&self.root, commit).ok_or_else(failed)?;
+        let mut selection = Selection::default();
+        for path in &changed {
+            selection
+                .stacks
+                .extend(watchers.of_file(path).into_iter().cloned());
+        }
+        // Only a deletion or new settings can remove a stack, or change it with no trace in its files.
+        if !changed
+            .iter()
+            .any(|path| path == config::PATH || !self.root.join(path).exists())
+        {
+            return Ok(selection);
+        }
+        let files = Files::in_commit(&self.root, commit).ok_or_else(failed)?;
+        let Ok((before, _)) = find::stacks(&files, &self.settings_in(&files, &changed)) else {
+            // The change may be what made the stacks nameable.
+            return Ok(self.everything());
+        };
+        let differs = |stack: &&Stack| {
+            before.get(&stack.name).is_none_or(|old| {
+                Stack {
+                    after: stack.after.clone(),
+                    ..old.clone()
+                } != **stack
+            })
+        };
+        selection
+            .stacks
+            .extend(self.stacks().filter(differs).map(|it| it.name.clone()));
+        let places: BTreeSet<_> = self
+            .stacks()
+            .map(|it| (&it.dir, &it.workspace, &it.var_files))
+            .collect();
+        let is_gone = |old: &Stack| {
+            !self.stacks.contains_key(&old.name)
+                && !places.contains(&(&old.dir, &old.workspace, &old.var_files))
+        };
+        selection.deleted = before.into_values().filter(is_gone).collect();
+        Ok(selection)
+    }
+
+    /// The settings of an earlier commit; the present ones if those are the same, or broken.
+    fn settings_in(&self, files: &Files, changed: &[String]) -> Config {
+        if !changed.iter().any(|path| path == config::PATH) {
+            return self.config.clone();
+        }
+        let text = files.read(config::PATH).unwrap_or_default();
+        Config::parse(text.as_bytes()).unwrap_or_else(|_| self.config.clone())
+    }
+}
+
+/// Which stacks care about each path.
+#[derive(Default)]
+struct Watchers<'a> {
+    /// Stacks by their own directory.
+    owners: HashMap<&'a str, Vec<&'a Stack>>,
+    /// Stacks by each other file and directory that they use.
+    users: HashMap<&'a str, Vec<&'a StackName>>,
+    /// Each variable file, with the directory of the stack that it is for.
+    var_files: BTreeSet<(String, &'a str)>,
+    /// The pull request's check waits for the stacks that the settings call touched, so all of
+    /// those are selected: by everything under `dir`, or by `paths`.
+    by_settings_dir: HashMap<&'a str, Vec<&'a StackName>>,
+    by_settings_paths: Vec<(&'a StackName, &'a config::Stack)>,
+}
+
+impl<'a> Watchers<'a> {
+    fn of(estate: &'a Estate) -> Self {
+        let mut watchers = Self::default();
+        for stack in estate.stacks() {
+            let name = &stack.name;
+            if let Some(dir) = &stack.dir {
+                watchers.owners.entry(dir).or_default().push(stack);
+                let var_files = stack
+                    .var_files
+                    .iter()
+                    .filter_map(|file| paths::join(dir, file));
+                watchers
+                    .var_files
+                    .extend(var_files.map(|path| (path, dir.as_str())));
+            }
+            for path in &stack.paths {
+                watchers.users.entry(path).or_default().push(name);
+            }
+            match estate.config.stacks.get(name) {
+                Some(settings) if !settings.paths.is_empty() => {
+                    watchers.by_settings_paths.push((name, settings))
+                }
+                Some(config::Stack { dir: Some(dir), .. }) => watchers
+                    .by_settings_dir
+                    .entry(dir.as_str())
+                    .or_default()
+                    .push(name),
+                _ => {}
+            }
+        }
+        watchers
+    }
+
+    fn of_file(&self, path: &str) -> Vec<&'a StackName> {
+        let mut found = Vec::new();
+        for place in [path].into_iter().chain(paths::parents(path)) {
+            found.extend(self.users.get(place).into_iter().flatten());
+            // A file belongs to the nearest stack above it, unless it holds another stack's variables.
+            if let Some((&dir, owners)) = self.owners.get_key_value(place) {
+                if !self.var_files.contains(&(path.to_owned(), dir)) {
+                    found.extend(owners.iter().map(|stack| &stack.name));
+                }
+                break;
+            }
+        }
+        found.extend(
+            paths::parents(path)
+                .filter_map(|dir| self.by_settings_dir.get(dir))
+                .flatten(),
+        );
+        let by_paths = self.by_settings_paths.iter();
+        found.extend(
+            by_paths
+                .filter(|(_, it)| it.is_touched_by(path))
+                .map(|(name, _)| name),
+        );
+        found
+    }
+}

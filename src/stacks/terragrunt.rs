@@ -1,0 +1,260 @@
+//! What a Terragrunt unit depends on.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use super::modules::file_read_by;
+use super::state::State;
+use super::terraform::{known_path, state_in};
+use crate::source::{Block, Expr, Files, Scope, Unreadable, parse_file, paths, text_of};
+
+pub fn is_unit_file(name: &str) -> bool {
+    matches!(name, "terragrunt.hcl" | "terragrunt.hcl.json")
+}
+
+#[derive(Default)]
+pub struct Unit {
+    /// The files that it includes.
+    pub includes: Vec<String>,
+    /// Other files and directories that it reads.
+    pub paths: BTreeSet<String>,
+    /// Whether it names the module to run, local or not.
+    pub has_source: bool,
+    /// The directory of that module, if it is in the repository.
+    pub source: Option<String>,
+    /// The directories of the units that it comes after. `None` where that takes a run to know.
+    pub dependencies: Vec<Option<String>>,
+    pub state: Option<State>,
+}
+
+/// Reads units, and each file that they share once.
+pub struct Reader<'a> {
+    files: &'a Files,
+    parsed: RefCell<HashMap<String, Result<Rc<Block>, Unreadable>>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self {
+            files,
+            parsed: RefCell::default(),
+        }
+    }
+
+    fn parse(&self, path: &str) -> Result<Rc<Block>, Unreadable> {
+        let mut parsed = self.parsed.borrow_mut();
+        let file = parsed
+            .entry(path.into())
+            .or_insert_with(|| parse_file(self.files, path).map(Rc::new));
+        file.clone()
+    }
+
+    pub fn unit(&self, path: &str) -> Result<Unit, Unreadable> {
+        let dir = paths::split(path).0;
+        let own = FileScope {
+            reader: self,
+            file: self.parse(path)?,
+            dir,
+        };
+        let includes = own
+            .file
+            .nested("include")
+            .filter_map(|it| own.path(it.get("path")?));
+        let mut unit = Unit {
+            includes: includes.collect(),
+            ..Unit::default()
+        };
+        // The unit's own file comes last, because its settings win.
+        for included in unit.includes.clone() {
+            unit.add(&own.with_file(self.parse(&included)?, dir));
+            unit.paths.insert(included);
+        }
+        unit.add(&own);
+        Ok(unit)
+    }
+}
+
+impl Unit {
+    fn add(&mut self, scope: &FileScope<'_>) {
+        for block in &scope.file.blocks {
+            match block.kind.as_str() {
+                "dependency" if block.text("enabled") != Some("false") => {
+                    self.dependencies
+                        .extend(block.get("config_path").map(|it| scope.unit_dir(it)));
+                }
+                "dependencies" => match block.get("paths") {
+                    Some(Expr::List(paths)) => self
+                        .dependencies
+                        .extend(paths.iter().map(|it| scope.unit_dir(it))),
+                    other => self.dependencies.extend(other.map(|_| None)),
+                },
+                "terraform" => self.add_terraform(block, scope),
+                "remote_state" => {
+                    let backend = block.text("backend").zip(block.get("config"));
+                    self.state = backend.and_then(|(kind, config)| {
+                        state_in(kind, config, scope.dir, "default", scope)
+                    });
+                }
+                _ => {}
+            }
+        }
+        self.add_files_read(scope);
+    }
+
+    fn add_terraform(&mut self, block: &Block, scope: &FileScope<'_>) {
+        if let Some(source) = block.get("source") {
+            self.has_source = true;
+            self.source = scope
+                .path(source)
+                .filter(|dir| scope.reader.files.exists(dir));
+            self.paths.extend(
+                text_of(source, scope)
+                    .filter(|it| it.starts_with(['.', '/']))
+                    .and_then(|it| paths::join(scope.dir, &it)),
+            );
+        }
+        let lists = block
+            .nested("extra_arguments")
+            .flat_map(|it| ["required_var_files", "optional_var_files"].map(|name| it.get(name)));
+        self.paths.extend(
+            lists
+                .flatten()
+                .flat_map(Expr::elements)
+                .filter_map(|it| scope.path(it)),
+        );
+    }
+
+    /// Follows `read_terragrunt_config` into the files that it reads.
+    fn add_files_read(&mut self, scope: &FileScope<'_>) {
+        let mut next = vec![scope.clone()];
+        let mut followed = BTreeSet::new();
+        while let Some(scope) = next.pop() {
+            scope.file.walk(&mut |expr| {
+                let argument = match expr {
+                    Expr::Call(function, _) if function == "find_in_parent_folders" => Some(expr),
+                    Expr::Call(function, arguments) if READERS.contains(&function.as_str()) => {
+                        arguments.first()
+                    }
+                    _ => file_read_by(expr),
+                };
+                // A directory that is only found, as the start of a longer path, is not read.
+                let is_read = |path: &String| {
+                    argument != Some(expr) || scope.reader.files.names(path).is_empty()
+                };
+                let Some(path) = argument
+                    .and_then(|it| known_path(it, scope.dir, &scope))
+                    .filter(is_read)
+                else {
+                    return;
+                };
+                if path.ends_with(".hcl") && followed.insert(path.clone()) {
+                    next.extend(
+                        scope
+                            .reader
+                            .parse(&path)
+                            .map(|file| scope.with_file(file, scope.dir)),
+                    );
+                }
+                self.paths.insert(path);
+            });
+        }
+    }
+}
+
+/// Terragrunt's own functions whose first argument is a file.
+const READERS: [&str; 4] = [
+    "mark_as_read",
+    "read_terragrunt_config",
+    "read_tfvars_file",
+    "sops_decrypt_file",
+];
+
+/// A file, as it is evaluated for the unit in `dir`.
+#[derive(Clone)]
+struct FileScope<'a> {
+    reader: &'a Reader<'a>,
+    file: Rc<Block>,
+    dir: &'a str,
+}
+
+impl<'a> FileScope<'a> {
+    fn with_file(&self, file: Rc<Block>, dir: &'a str) -> Self {
+        Self {
+            reader: self.reader,
+            file,
+            dir,
+        }
+    }
+
+    fn path(&self, expr: &Expr) -> Option<String> {
+        paths::join(self.dir, &text_of(expr, self)?)
+    }
+
+    /// A dependency names a unit's directory or its file.
+    fn unit_dir(&self, expr: &Expr) -> Option<String> {
+        let path = self.path(expr)?;
+        Some(if path.ends_with(".hcl") {
+            paths::split(&path).0.into()
+        } else {
+            path
+        })
+    }
+
+    /// The directory of the included file: this one, or else the first that this one includes.
+    fn include_dir(&self) -> Option<String> {
+        let own = paths::split(&self.file.path).0;
+        match self.file.nested("include").next() {
+            Some(include) if own == self.dir => {
+                // With no file of its own, the path cannot lead back to this function.
+                let bare = self.with_file(
+                    Rc::new(Block {
+                        path: self.file.path.clone(),
+                        ..Block::default()
+                    }),
+                    self.dir,
+                );
+                Some(paths::split(&bare.path(include.get("path")?)?).0.into())
+            }
+            _ => Some(own.into()),
+        }
+    }
+}
+
+impl Scope for FileScope<'_> {
+    fn lookup(&self, names: &[String]) -> Option<Expr> {
+        let [kind, name, members @ ..] = names else {
+            return None;
+        };
+        let local = self
+            .file
+            .nested("locals")
+            .find_map(|it| it.get(name))
+            .filter(|_| kind == "local")?;
+        members
+            .iter()
+            .try_fold(local, |value, name| value.member(name))
+            .cloned()
+    }
+
+    /// Absolute paths start at the repository's root.
+    fn call(&self, function: &str, arguments: &[String]) -> Option<String> {
+        let absolute = |path: &str| format!("/{path}");
+        Some(match function {
+            "find_in_parent_folders" => {
+                let name = arguments.first().map_or("terragrunt.hcl", String::as_str);
+                let mut candidates =
+                    paths::parents(self.dir).filter_map(|dir| paths::join(dir, name));
+                absolute(&candidates.find(|path| self.reader.files.exists(path))?)
+            }
+            "get_terragrunt_dir" | "get_original_terragrunt_dir" => absolute(self.dir),
+            "get_parent_terragrunt_dir" => absolute(&self.include_dir()?),
+            "get_repo_root" => absolute(""),
+            "get_path_from_repo_root" => paths::between("", self.dir),
+            "get_path_to_repo_root" => paths::between(self.dir, ""),
+            "path_relative_to_include" => paths::between(&self.include_dir()?, self.dir),
+            "path_relative_from_include" => paths::between(self.dir, &self.include_dir()?),
+            _ => return None,
+        })
+    }
+}
