@@ -1,0 +1,80 @@
+//! Takes addresses and references apart. An instance key may hold dots, brackets and quotes.
+
+/// A name and the instance key after it, if any: `web` and `["a.b"]`.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    pub name: &'a str,
+    /// With its brackets; empty when there is none.
+    pub key: &'a str,
+}
+
+/// The parts of an address or a reference, which dots separate.
+pub fn parts(address: &str) -> impl Iterator<Item = Part<'_>> + Clone {
+    let mut rest = address;
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
+        let name_end = rest.bytes().position(|it| matches!(it, b'.' | b'['));
+        let (name, after_name) = rest.split_at(name_end.unwrap_or(rest.len()));
+        let (key, after_key) = after_name.split_at(key_len(after_name));
+        rest = after_key.strip_prefix('.').unwrap_or(after_key);
+        Some(Part { name, key })
+    })
+}
+
+/// How far it is to the first dot outside quotes.
+fn key_len(text: &str) -> usize {
+    let (mut quoted, mut escaped) = (false, false);
+    let end = text.bytes().position(|byte| {
+        quoted ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        byte == b'.' && !quoted
+    });
+    end.unwrap_or(text.len())
+}
+
+/// The address of the block that declares an instance: `module.a[0].b.c["k"]` gives `module.a.b.c`.
+pub fn without_keys(address: &str) -> String {
+    let mut block = String::with_capacity(address.len());
+    for part in parts(address) {
+        if !block.is_empty() {
+            block.push('.');
+        }
+        block.push_str(part.name);
+    }
+    block
+}
+
+/// The resource type in an address.
+pub fn resource_type(address: &str) -> &str {
+    let mut names = parts(address).map(|part| part.name);
+    while let Some(name) = names.next() {
+        match name {
+            "module" => drop(names.next()),
+            "data" | "ephemeral" | "action" => return names.next().unwrap_or_default(),
+            _ => return name,
+        }
+    }
+    ""
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_cannot_pose_as_another_part() {
+        let address = r#"module.a["x\"].null_resource.y[\""].data.aws_ami.z["\\"]"#;
+        assert_eq!(without_keys(address), "module.a.data.aws_ami.z");
+        assert_eq!(resource_type(address), "aws_ami");
+    }
+
+    #[test]
+    fn a_module_may_be_named_like_a_keyword() {
+        assert_eq!(
+            resource_type("module.data.module.module.aws_vpc.data"),
+            "aws_vpc"
+        );
+    }
+}
