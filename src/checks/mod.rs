@@ -1,13 +1,58 @@
-//! Finds risks in a plan.
+//! Finds risks in a plan: a file for each built-in check, then the team's rules and policies.
+//!
+//! A message names attributes and addresses, and never quotes a value.
 
-mod base;
+mod context;
 mod evidence;
-mod sarif;
+mod likeness;
+mod origins;
+mod policy;
+mod protection;
+mod rules;
+mod words;
+mod write_only;
 
+mod drift;
+mod key_file_permissions;
+mod mixed_security_group_rules;
+mod open_ingress;
+mod protected_destroy;
+mod protection_removed;
+mod provisioner;
+mod rename_without_moved;
+mod replace_cascade;
+mod secret_in_state;
+mod stateful_destroy;
+mod static_credentials;
+mod unpinned_provider;
+mod write_only_rotation;
+mod write_only_version_zero;
+
+use context::Context;
 pub use evidence::{Evidence, EvidenceError, PolicyFile, Sources, is_policy_file};
 
-use crate::config::Level;
+use crate::config::{Config, Level};
+use crate::plan::Plan;
 use crate::source::Location;
+
+/// `unmarked-secret` is not here: redaction raises it.
+const CHECKS: [Check; 15] = [
+    protected_destroy::CHECK,
+    protection_removed::CHECK,
+    stateful_destroy::CHECK,
+    rename_without_moved::CHECK,
+    replace_cascade::CHECK,
+    open_ingress::CHECK,
+    mixed_security_group_rules::CHECK,
+    key_file_permissions::CHECK,
+    static_credentials::CHECK,
+    write_only_version_zero::CHECK,
+    write_only_rotation::CHECK,
+    provisioner::CHECK,
+    drift::CHECK,
+    secret_in_state::CHECK,
+    unpinned_provider::CHECK,
+];
 
 /// A finding before redaction. Its address, message and snippet can hold secrets.
 #[derive(Clone)]
@@ -21,4 +66,75 @@ pub struct RawFinding {
     /// HCL to show under the message.
     pub snippet: Option<String>,
     pub location: Option<Location>,
+}
+
+/// A built-in check. Its id also names its file, its tests and its section of the docs.
+struct Check {
+    id: &'static str,
+    level: Level,
+    run: fn(&Context<'_>) -> Vec<Hit>,
+}
+
+/// What a check has to say about one address.
+#[derive(Default)]
+struct Hit {
+    address: String,
+    message: String,
+    snippet: Option<String>,
+    /// Default: the block that declares the address.
+    location: Option<Location>,
+}
+
+impl Hit {
+    fn new(address: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            address: address.into(),
+            message: message.into(),
+            ..Self::default()
+        }
+    }
+
+    fn into_finding(self, id: &str, level: Level, context: &Context<'_>) -> RawFinding {
+        RawFinding {
+            id: id.into(),
+            level,
+            location: self.location.or_else(|| context.locate(&self.address)),
+            address: Some(self.address),
+            message: self.message,
+            snippet: self.snippet,
+        }
+    }
+}
+
+/// Runs the checks, the rules and the policies, and adds other tools' results.
+pub fn run(plan: &Plan, config: &Config, evidence: &Evidence) -> Vec<RawFinding> {
+    let context = Context::new(plan, config, evidence);
+    let mut findings = Vec::new();
+    for check in CHECKS
+        .iter()
+        .filter(|it| config.level_of(it.id) != Some(Level::Off))
+    {
+        let hits = (check.run)(&context).into_iter();
+        findings.extend(hits.map(|hit| hit.into_finding(check.id, check.level, &context)));
+    }
+    for rule in &config.rules {
+        let hits = rules::run(rule, plan).into_iter();
+        findings.extend(hits.map(|hit| hit.into_finding(&rule.id, rule.level, &context)));
+    }
+    findings.extend(policy::run(&context));
+    findings.extend(evidence.imported.iter().cloned());
+    findings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_settings_know_every_check() {
+        let mut ids: Vec<&str> = CHECKS.iter().map(|check| check.id).collect();
+        ids.push("unmarked-secret");
+        ids.sort_unstable();
+        assert_eq!(ids, crate::config::CHECK_IDS);
+    }
 }

@@ -71,6 +71,11 @@ pub fn changed_files(root: &Path, commit: &Sha) -> Option<Vec<String>> {
     Some(paths.map(String::from).collect())
 }
 
+/// Whether `root` is a repository that does not track the file at `path`.
+pub fn is_untracked(root: &Path, path: &str) -> bool {
+    output(root, &["--literal-pathspecs", "ls-files", "--", path]).is_some_and(|it| it.is_empty())
+}
+
 /// A file in a commit.
 pub struct Entry {
     pub object: String,

@@ -19,7 +19,7 @@ pub(crate) use eval::{Scope, text_of};
 pub(crate) use files::Files;
 pub(crate) use module::{Module, is_terraform_file, parse_file};
 pub(crate) use syntax::{Block, Expr};
-pub(crate) use tree::{Tree, address_steps};
+pub(crate) use tree::Tree;
 
 /// A line of source, by its path from the repository's root.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

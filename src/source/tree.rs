@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Block, Files, Module};
+use crate::plan::address;
 
 pub struct Tree {
     root: String,
@@ -36,63 +37,39 @@ impl Tree {
         self.by_dir.values()
     }
 
-    /// The module that `caller` loads under `name`, such as `module.db`, if it is a local one.
-    pub fn called(&self, caller: &Module, name: &str) -> Option<&Module> {
-        self.by_dir.get(&caller.dir_of(caller.named.get(name)?)?)
+    /// The module at an address such as `module.db[0]`, if it is a local one. The root's is empty.
+    pub fn module(&self, address: &str) -> Option<&Module> {
+        let mut names = address::parts(address).skip(1).step_by(2);
+        names.try_fold(self.root(), |caller, part| {
+            self.called(caller, caller.named.get(&format!("module.{}", part.name))?)
+        })
     }
 
-    /// The block that declares `address`, and its module. For a resource in a remote module, this
-    /// is the `module` block that brings it in.
-    pub fn declaration(&self, address: &str) -> Option<(&Module, &Block)> {
-        let mut module = self.root();
-        let mut steps = address_steps(address).into_iter().peekable();
-        loop {
-            let step = steps.next()?;
-            let block = module.named.get(&step)?;
-            match steps.peek().and_then(|_| self.called(module, &step)) {
-                Some(called) => module = called,
-                None => return Some((module, block)),
-            }
+    fn called(&self, caller: &Module, call: &Block) -> Option<&Module> {
+        self.by_dir.get(&caller.dir_of(call)?)
+    }
+
+    /// The block that declares `address`. For a resource in a remote module, this is the `module`
+    /// block that brings it in.
+    pub fn declaration(&self, address: &str) -> Option<&Block> {
+        let address = address::without_keys(address);
+        let (mut module, mut rest) = (self.root(), address.as_str());
+        while let Some((name, inner)) = rest
+            .strip_prefix("module.")
+            .and_then(|it| it.split_once('.'))
+        {
+            let call = module.named.get(&format!("module.{name}"))?;
+            let Some(called) = self.called(module, call) else {
+                return Some(call);
+            };
+            (module, rest) = (called, inner);
         }
+        module.named.get(rest)
     }
-}
 
-/// The names along an address, without instance keys: `module.db["a"].aws_vpc.main[0]` gives
-/// `module.db` and `aws_vpc.main`.
-pub fn address_steps(address: &str) -> Vec<String> {
-    let mut plain = String::with_capacity(address.len());
-    let (mut in_key, mut quoted, mut escaped) = (false, false, false);
-    for c in address.chars() {
-        match c {
-            _ if escaped => escaped = false,
-            '\\' if quoted => escaped = true,
-            '"' if in_key => quoted = !quoted,
-            '[' | ']' if !quoted => in_key = c == '[',
-            _ if !in_key => plain.push(c),
-            _ => {}
-        }
-    }
-    let mut steps = Vec::new();
-    let mut rest = plain.as_str();
-    while let Some((name, inner)) = rest
-        .strip_prefix("module.")
-        .and_then(|it| it.split_once('.'))
-    {
-        steps.push(format!("module.{name}"));
-        rest = inner;
-    }
-    steps.push(rest.to_owned());
-    steps
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_instance_key_can_hold_anything() {
-        let steps = address_steps(r#"module.a["x\"].module.b["].data.t.n[0]"#);
-        assert_eq!(steps, ["module.a", "data.t.n"]);
-        assert_eq!(address_steps("module.a.module.b"), ["module.a", "module.b"]);
+    /// The `resource` block that declares `address`.
+    pub fn resource(&self, address: &str) -> Option<&Block> {
+        self.declaration(address)
+            .filter(|block| block.kind == "resource")
     }
 }

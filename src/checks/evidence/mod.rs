@@ -1,20 +1,25 @@
 //! What the checks know besides the plan: source, other tools' results, and policies.
 
-use std::path::PathBuf;
+mod base;
+mod sarif;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::base::{self, Base};
-use super::{RawFinding, sarif};
+use super::RawFinding;
 use crate::config::Config;
-use crate::source::{Block, Files, Location, Tree, Unreadable, git, paths};
+use crate::plan::Plan;
+use crate::source::{Block, Files, Location, Tree, Unreadable, git, parse_file, paths};
+use base::Base;
 
 /// What is at hand besides the plan. The default is nothing, and every check copes with that.
 #[derive(Default)]
 pub struct Evidence {
     pub(super) head: Option<Tree>,
     pub(super) base: Option<Tree>,
-    /// Whether the stack has a dependency lock file that holds each provider, by its address.
+    /// The source addresses of the providers in the stack's lock file.
     pub(super) locked_providers: Vec<String>,
     pub(super) imported: Vec<RawFinding>,
     warnings: Vec<String>,
@@ -37,10 +42,34 @@ impl Evidence {
     /// The block that declares `address`, or that did in the base commit.
     pub fn locate(&self, address: &str) -> Option<Location> {
         let find = |tree: &Option<Tree>, in_base| {
-            let (_, block) = tree.as_ref()?.declaration(address)?;
+            let block = tree.as_ref()?.declaration(address)?;
             Some(location_of(block, in_base))
         };
         find(&self.head, false).or_else(|| find(&self.base, true))
+    }
+
+    /// Whether the source is that of `plan`: its root module declares the same resources and calls
+    /// the same modules. Other source says nothing about the plan, and must not be linked to.
+    pub fn describes(&self, plan: &Plan) -> bool {
+        let Some(module) = self.head.as_ref().map(Tree::root) else {
+            return false;
+        };
+        let planned = plan.field("configuration").get("root_module");
+        let resources = planned
+            .get("resources")
+            .items()
+            .filter(|it| it.get("mode").as_str() == Some("managed"));
+        let resources = resources
+            .filter_map(|it| it.get("address").as_str())
+            .map(String::from);
+        let calls = planned
+            .get("module_calls")
+            .members()
+            .map(|(name, _)| format!("module.{name}"));
+        let planned: BTreeSet<String> = resources.chain(calls).collect();
+        let declared = module.blocks("resource").chain(module.blocks("module"));
+        let declared: BTreeSet<String> = declared.map(|(name, _)| name.into()).collect();
+        declared == planned || (!module.unreadable.is_empty() && declared.is_subset(&planned))
     }
 
     /// What could not be read, and so weakens the checks. For standard error.
@@ -93,7 +122,7 @@ impl Sources {
         let files = Files::on_disk(&root);
         let mut evidence = Evidence {
             head: Tree::load(&files, &dir),
-            locked_providers: locked_providers(&files, &dir),
+            locked_providers: locked_providers(&files, &root, &dir),
             ..Evidence::default()
         };
         let base = match &self.base {
@@ -169,8 +198,12 @@ impl Sources {
     }
 }
 
-fn locked_providers(files: &Files, dir: &str) -> Vec<String> {
-    let lock = crate::source::parse_file(files, &paths::child(dir, ".terraform.lock.hcl"));
+/// `init` writes a lock file on every run, so in a repository only a committed one counts.
+fn locked_providers(files: &Files, root: &Path, dir: &str) -> Vec<String> {
+    let path = paths::child(dir, ".terraform.lock.hcl");
+    let lock = parse_file(files, &path)
+        .ok()
+        .filter(|_| !git::is_untracked(root, &path));
     let providers = lock.iter().flat_map(|lock| lock.nested("provider"));
     providers.map(|block| block.label().to_owned()).collect()
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::RawFinding;
+use crate::checks::RawFinding;
 use crate::config::Level;
 use crate::source::{Location, paths};
 use crate::text;

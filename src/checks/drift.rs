@@ -1,0 +1,86 @@
+//! `drift`: the plan undoes an edit that was made outside Terraform.
+
+use std::collections::{HashMap, HashSet};
+
+use super::context::{Context, Resource};
+use super::likeness::{alike, digest};
+use super::{Check, Hit, words};
+use crate::config::Level;
+use crate::plan::{Action, Attribute, Kind, ResourceChange, Value};
+
+pub const CHECK: Check = Check {
+    id: "drift",
+    level: Level::Warning,
+    run,
+};
+
+fn run(context: &Context<'_>) -> Vec<Hit> {
+    let drifted: HashMap<&str, ResourceChange<'_>> =
+        context.plan.drift().map(|it| (it.address(), it)).collect();
+    if drifted.is_empty() {
+        return Vec::new();
+    }
+    let written = context.resources.iter().filter(|it| it.is_written());
+    written
+        .filter_map(|it| {
+            check(
+                it,
+                *drifted.get(it.address).or(drifted.get(it.old_address()))?,
+            )
+        })
+        .collect()
+}
+
+fn check(resource: &Resource<'_>, drift: ResourceChange<'_>) -> Option<Hit> {
+    if drift.action() == Action::Delete {
+        // A fresh runner never has the files that an earlier one wrote.
+        let is_local = matches!(resource.kind, "local_file" | "local_sensitive_file");
+        let message = "This was deleted outside Terraform, and the plan creates it again. If it was meant to go, remove it from the code.";
+        return (!is_local).then(|| Hit::new(resource.address, message));
+    }
+    let planned = resource.change.values();
+    let sides = drift.before().paired_with(drift.after());
+    let undone =
+        sides.filter(|&(name, recorded, real)| is_undone(recorded, real, planned.get(name)));
+    let mut names: Vec<&str> = undone.map(|(name, ..)| name).collect();
+    if names.contains(&"tags") {
+        names.retain(|name| *name != "tags_all");
+    }
+    let names = Some(words::code_list(names)).filter(|it| !it.is_empty())?;
+    let message = format!(
+        "Something outside Terraform changed {names}, and the plan overwrites that. If the edit \
+         should stay, put it in the code or in `ignore_changes`."
+    );
+    Some(Hit::new(resource.address, message))
+}
+
+/// Whether some part went from `recorded` to `real` outside Terraform, and the plan does not keep it.
+/// What is known only after apply is the provider's to set, and does not count.
+fn is_undone(recorded: Value<'_>, real: Value<'_>, planned: Attribute<'_>) -> bool {
+    if planned.is_unknown() || alike(recorded, real) {
+        return false;
+    }
+    let either_is = |kind| recorded.kind() == kind || real.kind() == kind;
+    let is_one_block =
+        |value: Value<'_>| value.items().len() == 1 && value.at(0).kind() == Kind::Object;
+    if either_is(Kind::Object) {
+        recorded
+            .paired_with(real)
+            .any(|(key, recorded, real)| is_undone(recorded, real, planned.get(key)))
+    } else if [recorded, real, planned.after]
+        .into_iter()
+        .all(is_one_block)
+    {
+        is_undone(recorded.at(0), real.at(0), planned.at(0))
+    } else if either_is(Kind::Array) && !planned.after_unknown.marks_any() {
+        let [recorded, real, planned] = [recorded, real, planned.after]
+            .map(|it| it.items().map(digest).collect::<HashSet<_>>());
+        real.difference(&recorded)
+            .any(|added| !planned.contains(added))
+            || recorded
+                .difference(&real)
+                .any(|removed| planned.contains(removed))
+    } else {
+        !planned.after_unknown.marks_any() && !alike(real, planned.after)
+    }
+}

@@ -1,0 +1,76 @@
+//! Finds write-only arguments. A plan lists each one that the provider offers, always as `null`.
+
+use super::context::{Context, Resource};
+use super::origins::argument_at;
+use crate::plan::{Attribute, Expression, Step, Value};
+
+/// A write-only argument, such as `password_wo`, with the plain one and the version beside it.
+pub struct Pair<'a> {
+    pub resource: Resource<'a>,
+    /// The path of the nested block that holds it; empty at the top.
+    pub block: Vec<Step<'a>>,
+    pub name: &'a str,
+}
+
+impl<'a> Pair<'a> {
+    pub fn plain_name(&self) -> &'a str {
+        self.name.strip_suffix("_wo").unwrap_or(self.name)
+    }
+
+    pub fn version_name(&self) -> String {
+        format!("{}_version", self.name)
+    }
+
+    pub fn path(&self) -> Vec<Step<'a>> {
+        [&self.block[..], &[Step::Key(self.name)]].concat()
+    }
+
+    /// An attribute of the same block.
+    pub fn sibling(&self, name: &str) -> Attribute<'a> {
+        self.resource.change.values().path(&self.block).get(name)
+    }
+
+    /// An argument of the same block, as it is written.
+    pub fn argument(&self, context: &Context<'a>, name: &str) -> Expression<'a> {
+        argument_at(context.arguments(&self.resource), &self.block).get(name)
+    }
+}
+
+pub fn pairs<'a>(context: &Context<'a>) -> Vec<Pair<'a>> {
+    let mut pairs = Vec::new();
+    for resource in context.resources.iter().filter(|it| it.remains()) {
+        collect(
+            resource,
+            resource.change.after(),
+            &mut Vec::new(),
+            &mut pairs,
+        );
+    }
+    pairs
+}
+
+fn collect<'a>(
+    resource: &Resource<'a>,
+    block: Value<'a>,
+    path: &mut Vec<Step<'a>>,
+    pairs: &mut Vec<Pair<'a>>,
+) {
+    for (name, value) in block.members() {
+        if name.ends_with("_wo") && value.is_null() {
+            pairs.push(Pair {
+                resource: *resource,
+                block: path.clone(),
+                name,
+            });
+        }
+        for (index, nested) in value
+            .items()
+            .enumerate()
+            .filter(|(_, it)| it.is_container())
+        {
+            path.extend([Step::Key(name), Step::Index(index)]);
+            collect(resource, nested, path, pairs);
+            path.truncate(path.len() - 2);
+        }
+    }
+}
