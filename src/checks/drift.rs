@@ -20,18 +20,42 @@ fn run(context: &Context<'_>) -> Vec<Hit> {
     if drifted.is_empty() {
         return Vec::new();
     }
-    let written = context.resources.iter().filter(|it| it.is_written());
-    written
-        .filter_map(|it| {
-            check(
-                it,
-                *drifted.get(it.address).or(drifted.get(it.old_address()))?,
-            )
-        })
+    // A rule resource edits its security group, which the group then reports as drift.
+    let rules = context
+        .resources
+        .iter()
+        .filter(|it| it.kind.contains("security_group") && it.kind.ends_with("_rule"));
+    let shared_groups: HashSet<&str> = rules
+        .filter_map(|it| it.change.before().get("security_group_id").as_str())
+        .collect();
+    let hit = |resource: &Resource<'_>| {
+        let drift = drifted
+            .get(resource.address)
+            .or(drifted.get(resource.old_address()))?;
+        let is_shared = drift
+            .before()
+            .get("id")
+            .as_str()
+            .is_some_and(|id| shared_groups.contains(id));
+        check(
+            resource,
+            *drift,
+            if is_shared {
+                &["ingress", "egress"]
+            } else {
+                &[]
+            },
+        )
+    };
+    context
+        .resources
+        .iter()
+        .filter(|it| it.is_written())
+        .filter_map(hit)
         .collect()
 }
 
-fn check(resource: &Resource<'_>, drift: ResourceChange<'_>) -> Option<Hit> {
+fn check(resource: &Resource<'_>, drift: ResourceChange<'_>, explained: &[&str]) -> Option<Hit> {
     if drift.action() == Action::Delete {
         // A fresh runner never has the files that an earlier one wrote.
         let is_local = matches!(resource.kind, "local_file" | "local_sensitive_file");
@@ -39,7 +63,10 @@ fn check(resource: &Resource<'_>, drift: ResourceChange<'_>) -> Option<Hit> {
         return (!is_local).then(|| Hit::new(resource.address, message));
     }
     let planned = resource.change.values();
-    let sides = drift.before().paired_with(drift.after());
+    let sides = drift
+        .before()
+        .paired_with(drift.after())
+        .filter(|(name, ..)| !explained.contains(name));
     let undone =
         sides.filter(|&(name, recorded, real)| is_undone(recorded, real, planned.get(name)));
     let mut names: Vec<&str> = undone.map(|(name, ..)| name).collect();

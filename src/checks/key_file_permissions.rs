@@ -46,8 +46,8 @@ fn check(file: &Resource<'_>, context: &Context<'_>) -> Option<Hit> {
         "its `file_permission` lets other users read it"
     };
     let message = format!(
-        "A secret goes into this file, and {cause}. Use `local_sensitive_file`, or set \
-         `file_permission = \"0600\"`. Do it now: changing the mode later replaces the file."
+        "A secret goes into this file, and {cause}. Set `file_permission = \"0600\"` before you \
+         apply: changing the mode later replaces the file."
     );
     Some(Hit::new(file.address, message))
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::context::{Context, Resource};
 use super::{Check, Hit, words};
 use crate::config::Level;
+use crate::plan::Expression;
 use crate::source::{Block, Expr};
 
 pub const CHECK: Check = Check {
@@ -57,15 +58,13 @@ fn check(resource: &Resource<'_>, context: &Context<'_>) -> Option<Hit> {
                     (true, false) => "at apply, unless it has `when = destroy`",
                     (false, _) => "at apply if it has `when = destroy`",
                 };
-                (
-                    context
-                        .configuration
-                        .block(resource.address)?
-                        .provisioners()
-                        .map(|(kind, _)| kind)
-                        .collect(),
-                    when,
-                )
+                let provisioners = context
+                    .configuration
+                    .block(resource.address)?
+                    .provisioners();
+                let may_run = provisioners
+                    .filter(|(_, arguments)| action.creates() || may_be_for_destroy(*arguments));
+                (may_run.map(|(kind, _)| kind).collect(), when)
             }
         };
     let kinds = Some(words::code_list(kinds)).filter(|it| !it.is_empty())?;
@@ -74,6 +73,17 @@ fn check(resource: &Resource<'_>, context: &Context<'_>) -> Option<Hit> {
          cannot undo it. Read it in the source, or use a resource that does the same."
     );
     Some(Hit::new(resource.address, message))
+}
+
+/// A provisioner for destroy cannot refer to other resources, variables or modules.
+fn may_be_for_destroy(arguments: Expression<'_>) -> bool {
+    let is_own = |reference: &&str| {
+        matches!(
+            reference.split('.').next(),
+            Some("self" | "count" | "each" | "path" | "terraform")
+        )
+    };
+    arguments.references().iter().all(is_own)
 }
 
 fn is_for_destroy(provisioner: &Block) -> bool {

@@ -6,6 +6,7 @@ use super::context::Context;
 use super::{Check, Hit};
 use crate::config::Level;
 use crate::plan::{Module, Provider};
+use crate::source::Tree;
 
 pub const CHECK: Check = Check {
     id: "unpinned-provider",
@@ -27,34 +28,57 @@ fn without_host(source: &str) -> &str {
         .map_or(source, |(slash, _)| &source[slash + 1..])
 }
 
+fn identity(provider: Provider<'_>) -> &str {
+    provider.full_name().map_or(provider.name(), without_host)
+}
+
 /// A constraint in any module binds the provider in all of them.
 fn providers(context: &Context<'_>) -> Vec<Hit> {
-    // A Terragrunt unit has a lock file and no source.
-    let is_foreign = context.head.is_none() && context.evidence.head.is_some();
-    let locked = context
-        .evidence
-        .locked_providers
-        .iter()
-        .filter(|_| !is_foreign);
-    let locked = locked
-        .map(|it| without_host(it))
-        .flat_map(|it| [it, it.rsplit('/').next().unwrap_or(it)]);
-    let identity = |it: Provider<'_>| it.full_name().map_or(it.name(), without_host).to_owned();
-    let (constrained, free): (Vec<_>, Vec<_>) = context
-        .configuration
+    // Before Terraform 0.15, plans could leave out what `required_providers` says.
+    let version = context
+        .plan
+        .field("terraform_version")
+        .as_str()
+        .unwrap_or_default();
+    if context.head.is_none()
+        && ["0.12.", "0.13.", "0.14."]
+            .iter()
+            .any(|it| version.starts_with(it))
+    {
+        return Vec::new();
+    }
+    let configuration = &context.configuration;
+    let mut free: BTreeMap<&str, &str> = configuration
         .providers()
-        .partition(|it| it.version_constraint().is_some_and(|it| !it.is_empty()));
-    let pinned: BTreeSet<String> = locked
-        .map(String::from)
-        .chain(constrained.into_iter().map(identity))
-        .collect();
-    let free: BTreeMap<String, &str> = free
-        .into_iter()
         .map(|it| (identity(it), it.name()))
         .collect();
-    let unpinned = free
-        .into_iter()
-        .filter(|(identity, name)| *name != "terraform" && !pinned.contains(identity));
+    for provider in configuration
+        .providers()
+        .filter(|it| it.version_constraint().is_some_and(|it| !it.is_empty()))
+    {
+        free.remove(identity(provider));
+    }
+    let pinned = pinned_in_source(context);
+    free.retain(|identity, name| {
+        *name != "terraform" && !pinned.contains(identity) && !pinned.contains(name)
+    });
+    // A plan also leaves out the constraints of a module that inherits its provider.
+    let is_unread = |it: &&Module<'_>| {
+        !it.path.is_empty()
+            && context
+                .head
+                .and_then(|tree| tree.module(&it.path))
+                .is_none()
+    };
+    if !free.is_empty() {
+        let blocks = configuration
+            .modules()
+            .filter(is_unread)
+            .flat_map(Module::blocks);
+        for provider in blocks.filter_map(|block| configuration.provider_of(block)) {
+            free.remove(identity(provider));
+        }
+    }
     let hit = |(identity, name)| {
         let message = format!(
             "`{identity}` has no version constraint, and planward saw no committed lock file for it. \
@@ -63,7 +87,32 @@ fn providers(context: &Context<'_>) -> Vec<Hit> {
         );
         Hit::new(format!("provider.{name}"), message)
     };
-    unpinned.map(hit).collect()
+    free.into_iter().map(hit).collect()
+}
+
+/// The providers that the lock file or a `required_providers` block pins, by source or by name.
+fn pinned_in_source<'a>(context: &Context<'a>) -> BTreeSet<&'a str> {
+    // A Terragrunt unit has a lock file and no source.
+    let is_foreign = context.head.is_none() && context.evidence.head.is_some();
+    let locked = context
+        .evidence
+        .locked_providers
+        .iter()
+        .filter(|_| !is_foreign);
+    let locked = locked.flat_map(|it| [without_host(it), it.rsplit('/').next().unwrap_or(it)]);
+    let settings = context
+        .head
+        .into_iter()
+        .flat_map(Tree::modules)
+        .flat_map(|module| &module.unnamed);
+    let required = settings
+        .flat_map(|it| it.nested("required_providers"))
+        .flat_map(|it| &it.attributes);
+    let constrained =
+        required.filter(|(_, it)| it.member("version").is_some() || it.as_text().is_some());
+    locked
+        .chain(constrained.map(|(name, _)| name.as_str()))
+        .collect()
 }
 
 /// The source is never quoted: a URL can hold a credential.

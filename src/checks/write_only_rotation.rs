@@ -28,10 +28,15 @@ fn run(context: &Context<'_>) -> Vec<Hit> {
         let message = if pair.resource.action == Action::Create || !is_in_use {
             return None;
         } else if version.changes() {
+            let caution = if pair.sibling(pair.plain_name()).before.is_empty() {
+                ""
+            } else {
+                " Some provider releases fail to send it in the move from the plain argument, so try it after the apply."
+            };
             format!(
-                "`{version_name}` changes, so `{name}` is sent and the secret rotates. Its value is \
-                 in no plan and no fingerprint, so nobody has reviewed it. Check where it comes \
-                 from, and that whatever uses the secret gets the new one."
+                "`{version_name}` changes, so the secret rotates to `{name}`. Its value is in no \
+                 plan and no fingerprint, so nobody has reviewed it. Check where it comes from, and \
+                 that whatever uses the secret gets the new one.{caution}"
             )
         } else {
             let (base, head) = context

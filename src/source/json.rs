@@ -25,7 +25,7 @@ fn labels_of(parent: &str, member: &str) -> Option<usize> {
         | ("terraform", "backend" | "extra_arguments")
         | ("resource" | "removed", "provisioner") => Some(1),
         ("", "terraform" | "locals" | "removed" | "dependencies" | "remote_state")
-        | ("terraform", "cloud")
+        | ("terraform", "cloud" | "required_providers")
         | ("backend" | "cloud", "workspaces")
         | ("resource", "lifecycle") => Some(0),
         _ => None,
