@@ -1,1 +1,3 @@
 //! Tests that need real Terraform, OpenTofu and other programs. `.ci/run` installs them.
+
+mod openapi;

@@ -1,0 +1,83 @@
+//! An empty database for one world: SQLite, or PostgreSQL when `PLANWARD_TEST_STORE=postgres`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use url::Url;
+
+use super::stdout_of;
+use crate::{http, keys};
+
+pub enum Database {
+    Sqlite(PathBuf),
+    Postgres { server: String, name: String },
+}
+
+fn psql(server: &str, statement: &str) -> Command {
+    let mut command = Command::new("psql");
+    command.args(["--no-psqlrc", "--dbname", server, "--command", statement]);
+    command
+}
+
+impl Database {
+    pub fn postgres_is_chosen() -> bool {
+        match env::var("PLANWARD_TEST_STORE").as_deref() {
+            Ok("postgres") => true,
+            Ok("sqlite") | Err(_) => false,
+            Ok(other) => panic!("PLANWARD_TEST_STORE is {other}, not sqlite or postgres"),
+        }
+    }
+
+    pub fn sqlite(directory: &Path) -> Self {
+        Self::Sqlite(directory.join("planward.db"))
+    }
+
+    pub fn postgres() -> Self {
+        let server = env::var("PLANWARD_TEST_POSTGRES_URL").expect(
+            "PLANWARD_TEST_POSTGRES_URL is not set: source .ci/postgres.sh and run postgres_start",
+        );
+        assert!(
+            http::is_loopback(&server),
+            "the test database must be on loopback"
+        );
+        let name = keys::random("planward_");
+        stdout_of(&mut psql(&server, &format!("CREATE DATABASE {name}")));
+        Self::Postgres { server, name }
+    }
+
+    pub fn url(&self) -> String {
+        match self {
+            Self::Sqlite(path) => format!("sqlite://{}", path.display()),
+            Self::Postgres { server, name } => {
+                let mut url = Url::parse(server).unwrap();
+                url.set_path(name);
+                url.into()
+            }
+        }
+    }
+
+    /// Is the text stored anywhere? In SQLite that covers freed pages and the write-ahead log.
+    pub fn contains(&self, text: &str) -> bool {
+        match self {
+            Self::Sqlite(path) => {
+                let log = fs::read(path.with_extension("db-wal")).unwrap_or_default();
+                let bytes = [fs::read(path).expect("there is no database"), log].concat();
+                String::from_utf8_lossy(&bytes).contains(text)
+            }
+            Self::Postgres { .. } => {
+                let dump = stdout_of(Command::new("pg_dump").arg(self.url()));
+                dump.contains(text) || dump.contains(&hex::encode(text))
+            }
+        }
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if let Self::Postgres { server, name } = self {
+            // The server is thrown away after the run, so a failure here leaves nothing behind.
+            let _ = psql(server, &format!("DROP DATABASE {name} WITH (FORCE)")).output();
+        }
+    }
+}

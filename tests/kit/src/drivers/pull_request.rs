@@ -1,0 +1,160 @@
+//! A pull request in a story. These verbs wait for planward, and mean the same in both modes.
+
+use std::ops::Deref;
+
+use super::{Job, Mode, Outcome, Status, World};
+use crate::{Comment, GitHub, MergeMethod, Pull, cast};
+
+const LABEL: &str = "approve-destroy";
+
+/// How long a person takes to read a plan: longer than one that replaced another must stand.
+const READING_SECONDS: u32 = 15;
+
+/// It derefs to [`Pull`], whose verbs neither wait nor let time pass.
+pub struct PullRequest<'w> {
+    pub(super) world: &'w World,
+    pub(super) pull: Pull,
+}
+
+impl Deref for PullRequest<'_> {
+    type Target = Pull;
+
+    fn deref(&self) -> &Pull {
+        &self.pull
+    }
+}
+
+impl PullRequest<'_> {
+    /// A new `pull_request` run at the present head.
+    pub fn plan_job(&self) -> Job {
+        self.world.job(self.on_pull_request())
+    }
+
+    /// A new run for the push that merged it.
+    #[track_caller]
+    pub fn apply_job(&self) -> Job {
+        self.world.job(
+            self.repo
+                .on_push(&self.merged_as().expect("it is not merged")),
+        )
+    }
+
+    /// Submits a plan from a new run, which must succeed. The run is left in progress.
+    #[track_caller]
+    pub fn submit(&self, stack: &str, plan: impl ToString) -> Outcome {
+        let outcome = self.plan_job().submit(stack, plan).exits(0);
+        self.world.settle();
+        outcome
+    }
+
+    /// Asks the gate: from the merge commit once it is merged, and from the pull request before.
+    #[track_caller]
+    pub fn verify(&self, stack: &str, plan: impl ToString) -> Outcome {
+        let job = if self.merged_as().is_some() {
+            self.apply_job()
+        } else {
+            self.plan_job()
+        };
+        let outcome = job.verify(stack, plan);
+        self.world.settle();
+        outcome
+    }
+
+    #[track_caller]
+    fn read(&self) {
+        self.world.settle();
+        self.world.github.advance(READING_SECONDS);
+    }
+
+    /// Reads the plan, then adds the approval label, which must not be there yet.
+    #[track_caller]
+    pub fn approve(&self, who: &str) {
+        self.read();
+        assert!(self.add_label(who, LABEL), "the label is there already");
+        self.react_to_label();
+    }
+
+    /// Removes the approval label, which must be there.
+    #[track_caller]
+    pub fn withdraw(&self, who: &str) {
+        self.read();
+        assert!(self.remove_label(who, LABEL), "the label is not there");
+        self.react_to_label();
+    }
+
+    /// With the Action alone, a workflow runs `planward status` on label events.
+    #[track_caller]
+    fn react_to_label(&self) {
+        if self.world.mode == Mode::ActionAlone {
+            self.world
+                .job(self.on_label())
+                .planward(&["status"])
+                .exits(0);
+        }
+        self.world.settle();
+    }
+
+    /// Reads the plan, then comments.
+    #[track_caller]
+    pub fn say(&self, who: &str, body: &str) -> Comment {
+        self.read();
+        let comment = self.add_comment(who, body);
+        self.world.settle();
+        comment
+    }
+
+    /// The maintainer reads the plan, then squashes. Returns the base's new tip.
+    #[track_caller]
+    pub fn merge(&self) -> String {
+        self.merge_by(cast::MAINTAINER, MergeMethod::Squash)
+    }
+
+    #[track_caller]
+    pub fn merge_by(&self, who: &str, method: MergeMethod) -> String {
+        self.read();
+        let sha = self.merge_now(who, method);
+        self.world.settle();
+        sha
+    }
+
+    /// The overall verdict at the head commit.
+    #[track_caller]
+    pub fn status(&self) -> Status {
+        self.world.verdict(&self.repo, &self.head_sha()).0
+    }
+
+    /// The check run's title, summary and text, or the commit status's description.
+    #[track_caller]
+    pub fn status_text(&self) -> String {
+        self.world.verdict(&self.repo, &self.head_sha()).1
+    }
+
+    /// The comments that planward wrote.
+    #[track_caller]
+    pub fn comments(&self) -> Vec<Comment> {
+        self.world.settle();
+        let own = |comment: &Comment| {
+            [GitHub::APP_LOGIN, GitHub::ACTIONS_LOGIN].contains(&comment.author.as_str())
+        };
+        self.issue().comments.into_iter().filter(own).collect()
+    }
+
+    /// The body of planward's comment, of which there must be exactly one.
+    #[track_caller]
+    pub fn comment(&self) -> String {
+        let mut comments = self.comments();
+        assert_eq!(comments.len(), 1, "not one comment: {comments:#?}");
+        comments.remove(0).body
+    }
+
+    #[track_caller]
+    pub fn labels(&self) -> Vec<String> {
+        self.world.settle();
+        self.issue().labels
+    }
+
+    #[track_caller]
+    pub fn has_approval_label(&self) -> bool {
+        self.labels().iter().any(|label| label == LABEL)
+    }
+}

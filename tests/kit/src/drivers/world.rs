@@ -1,0 +1,311 @@
+//! One story's world: a fake GitHub with a repository, and planward in one of its modes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use tempfile::TempDir;
+
+use super::database::Database;
+use super::{Job, PullRequest, Service, eventually, isolated, write_file};
+use crate::{Change, Event, GitHub, Pull, Repo, Run, cast};
+
+const CHECK_NAME: &str = "planward";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Service,
+    ActionAlone,
+}
+
+impl Mode {
+    pub const BOTH: [Self; 2] = [Self::Service, Self::ActionAlone];
+}
+
+/// What the `planward` check run or commit status says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Passed,
+    /// Queued, in progress, pending or `action_required`.
+    Waiting,
+    Failed,
+    Missing,
+}
+
+pub struct WorldBuilder {
+    binary: PathBuf,
+    mode: Mode,
+    postgres: bool,
+    files: Change,
+    env: BTreeMap<String, String>,
+}
+
+impl WorldBuilder {
+    /// A variable for the service.
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// A file that is on `main` from the start.
+    pub fn file(self, path: &str, content: &str) -> Self {
+        Self {
+            files: self.files.write(path, content),
+            ..self
+        }
+    }
+
+    pub fn settings(self, yaml: &str) -> Self {
+        self.file(".github/planward.yml", yaml)
+    }
+
+    /// Chooses the store, whatever `PLANWARD_TEST_STORE` says.
+    pub fn postgres(self, postgres: bool) -> Self {
+        Self { postgres, ..self }
+    }
+
+    #[track_caller]
+    pub fn start(self) -> World {
+        let world = self.build();
+        if world.mode == Mode::Service {
+            world.service().start();
+        }
+        world
+    }
+
+    /// Everything but starting the service.
+    pub fn build(self) -> World {
+        let (github, directory) = (GitHub::start(), TempDir::new().unwrap());
+        let repo = github.create_repo("acme/infra");
+        repo.push(cast::MAINTAINER, "main", self.files);
+        let database = (self.mode == Mode::Service).then(|| match self.postgres {
+            true => Database::postgres(),
+            false => Database::sqlite(directory.path()),
+        });
+        let world = World {
+            github,
+            repo,
+            mode: self.mode,
+            binary: self.binary,
+            replicas: Mutex::default(),
+            database,
+            directory,
+        };
+        if world.mode == Mode::Service {
+            world.repo.install_app();
+            let mut env = world.service_settings();
+            env.extend(self.env);
+            world.add_service(env);
+        }
+        world
+    }
+}
+
+pub struct World {
+    pub github: GitHub,
+    /// `acme/infra`. In service mode the App is installed on it.
+    pub repo: Repo,
+    pub mode: Mode,
+    binary: PathBuf,
+    // Fields are dropped in order: the processes end before their files go.
+    replicas: Mutex<Vec<Arc<Service>>>,
+    database: Option<Database>,
+    directory: TempDir,
+}
+
+impl World {
+    /// `binary` is `env!("CARGO_BIN_EXE_planward")`.
+    pub fn builder(binary: impl Into<PathBuf>, mode: Mode) -> WorldBuilder {
+        WorldBuilder {
+            binary: binary.into(),
+            mode,
+            postgres: Database::postgres_is_chosen(),
+            files: Change::new().write("README.md", "Infrastructure\n"),
+            env: BTreeMap::new(),
+        }
+    }
+
+    #[track_caller]
+    pub fn start(binary: impl Into<PathBuf>, mode: Mode) -> Self {
+        Self::builder(binary, mode).start()
+    }
+
+    fn service_settings(&self) -> BTreeMap<String, String> {
+        let key = write_file(
+            &self.directory().join("app.pem"),
+            self.github.private_key_pem().as_bytes(),
+        );
+        let settings = [
+            ("APP_ID", GitHub::APP_ID.to_string()),
+            ("DATABASE_URL", self.database_url()),
+            ("GITHUB_API_URL", self.github.url()),
+            ("OIDC_ISSUER", self.github.oidc_issuer()),
+            ("PRIVATE_KEY_FILE", key.display().to_string()),
+            ("WEBHOOK_SECRET", self.github.webhook_secret()),
+        ];
+        settings
+            .map(|(name, value)| (format!("PLANWARD_{name}"), value))
+            .into()
+    }
+
+    fn add_service(&self, env: BTreeMap<String, String>) -> Arc<Service> {
+        let service = Arc::new(Service::new(&self.binary, self.directory(), env));
+        let mut replicas = self.replicas.lock().unwrap();
+        replicas.push(service.clone());
+        self.github
+            .set_webhook_urls(replicas.iter().map(|replica| replica.url() + "/webhook"));
+        service
+    }
+
+    fn replicas(&self) -> Vec<Arc<Service>> {
+        self.replicas.lock().unwrap().clone()
+    }
+
+    /// The first replica, whose address is the public one.
+    #[track_caller]
+    pub fn service(&self) -> Arc<Service> {
+        self.replicas()
+            .first()
+            .expect("this world has no service")
+            .clone()
+    }
+
+    /// Another process on the same database, not yet started. Deliveries go to each in turn.
+    pub fn add_replica(&self) -> Arc<Service> {
+        self.add_service(self.service().env())
+    }
+
+    /// The service's working directory.
+    pub fn directory(&self) -> &Path {
+        self.directory.path()
+    }
+
+    pub fn database_url(&self) -> String {
+        self.database
+            .as_ref()
+            .expect("this world has no database")
+            .url()
+    }
+
+    /// Waits until GitHub has sent its deliveries and no running replica has a job pending.
+    #[track_caller]
+    pub fn settle(&self) {
+        let replicas = self.replicas();
+        let idle = |replica: &Arc<Service>| {
+            assert!(!replica.has_crashed(), "the service exited");
+            !replica.is_running() || replica.metric("planward_jobs_pending") == Some(0.0)
+        };
+        // A job's own writes cause deliveries, so none may have been made while the queue was read.
+        let settled = eventually(|| {
+            let sent = self.github.webhooks_sent();
+            sent.is_some() && replicas.iter().all(idle) && self.github.webhooks_sent() == sent
+        });
+        assert!(settled, "the service still has jobs pending");
+    }
+
+    /// Starts a workflow run for the event, with one job.
+    pub fn job(&self, event: Event) -> Job {
+        self.job_in(&event.start())
+    }
+
+    /// Another job in a run, as in a matrix.
+    pub fn job_in(&self, run: &Run) -> Job {
+        let job = Job::new(&self.binary, run.clone());
+        match self.mode {
+            Mode::Service => job.env("PLANWARD_SERVER", &self.service().url()),
+            Mode::ActionAlone => job,
+        }
+    }
+
+    /// planward outside Actions. Its only settings point GitHub at the fake.
+    pub fn command(&self, args: &[&str]) -> std::process::Command {
+        let mut command = isolated(&self.binary);
+        command.args(args).current_dir(self.directory());
+        command.envs(
+            ["GITHUB_API_URL", "PLANWARD_GITHUB_API_URL"].map(|name| (name, self.github.url())),
+        );
+        command
+    }
+
+    /// The author proposes a change to a Terraform file in the root directory.
+    pub fn open_pr(&self) -> PullRequest<'_> {
+        self.open_pr_with([(
+            "main.tf",
+            format!("# {}\n", crate::keys::random("")).as_str(),
+        )])
+    }
+
+    pub fn open_pr_with(&self, change: impl Into<Change>) -> PullRequest<'_> {
+        self.follow(self.repo.open_pull(cast::AUTHOR, change))
+    }
+
+    /// Gives any pull request the verbs of a story.
+    pub fn follow(&self, pull: Pull) -> PullRequest<'_> {
+        PullRequest { world: self, pull }
+    }
+
+    /// Settles, then reads the verdict on a commit of `repo`.
+    #[track_caller]
+    pub fn status_of(&self, sha: &str) -> Status {
+        self.verdict(&self.repo, sha).0
+    }
+
+    /// The verdict and its words: the App's check run, or Actions' commit status when it works alone.
+    #[track_caller]
+    pub(super) fn verdict(&self, repo: &Repo, sha: &str) -> (Status, String) {
+        self.settle();
+        let newest = match self.mode {
+            Mode::Service => repo
+                .check_runs(sha)
+                .into_iter()
+                .rfind(|run| run.name == CHECK_NAME && run.creator == GitHub::APP_LOGIN)
+                .map(|run| {
+                    (
+                        run.conclusion.unwrap_or(run.status),
+                        vec![run.title, run.summary, run.text],
+                    )
+                }),
+            Mode::ActionAlone => repo
+                .statuses(sha)
+                .into_iter()
+                .rfind(|status| {
+                    status.context == CHECK_NAME && status.creator == GitHub::ACTIONS_LOGIN
+                })
+                .map(|status| (status.state, vec![status.description])),
+        };
+        let Some((state, words)) = newest else {
+            return (Status::Missing, String::new());
+        };
+        let status = match state.as_str() {
+            "success" => Status::Passed,
+            "queued" | "in_progress" | "pending" | "action_required" => Status::Waiting,
+            "neutral" | "skipped" => panic!("the check is {state}, which GitHub counts as a pass"),
+            _ => Status::Failed,
+        };
+        (
+            status,
+            words.into_iter().flatten().collect::<Vec<_>>().join("\n"),
+        )
+    }
+
+    /// Asserts that the text is in no request to GitHub, no log and no database.
+    #[track_caller]
+    pub fn assert_never_saw(&self, secret: &str) {
+        self.settle();
+        assert!(!self.github.received(secret), "it was sent to GitHub");
+        assert!(
+            !self
+                .replicas()
+                .iter()
+                .any(|replica| replica.logs().contains(secret)),
+            "it was logged"
+        );
+        assert!(
+            !self
+                .database
+                .as_ref()
+                .is_some_and(|database| database.contains(secret)),
+            "it was stored"
+        );
+    }
+}
