@@ -1,5 +1,6 @@
 //! Built-in functions in which the evaluator differs from OPA.
 
+use std::net::IpAddr;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -15,10 +16,10 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
 type Function = fn(&[Value]) -> Option<Value>;
 
 pub fn add_to(engine: &mut Engine) -> Option<()> {
-    // `re_match`, `any` and `all` belong to the old syntax.
+    // `any` and `all` belong to the old syntax.
     let functions: [(&str, u8, Function); 4] = [
         ("sprintf", 2, sprintf),
-        ("re_match", 2, re_match),
+        ("net.cidr_intersects", 2, cidr_intersects),
         ("any", 1, |args| {
             Some(elements(args.first()?)?.contains(&true.into()).into())
         }),
@@ -49,9 +50,22 @@ pub fn elements(value: &Value) -> Option<Vec<Value>> {
     }
 }
 
-fn re_match(args: &[Value]) -> Option<Value> {
-    let pattern = Regex::new(args.first()?.as_string().ok()?).ok()?;
-    Some(pattern.is_match(args.get(1)?.as_string().ok()?).into())
+fn cidr_intersects(args: &[Value]) -> Option<Value> {
+    // The address's width, its bits from the left, and the length of its prefix.
+    let network = |value: &Value| {
+        let (address, length) = value.as_string().ok()?.split_once('/')?;
+        let (width, bits) = match address.parse().ok()? {
+            IpAddr::V4(address) => (32, u128::from(address.to_bits()) << 96),
+            IpAddr::V6(address) => (128, address.to_bits()),
+        };
+        Some((
+            width,
+            bits,
+            length.parse::<u32>().ok().filter(|it| *it <= width)?,
+        ))
+    };
+    let (a, b) = (network(args.first()?)?, network(args.get(1)?)?);
+    Some((a.0 == b.0 && (a.1 ^ b.1).leading_zeros() >= a.2.min(b.2)).into())
 }
 
 /// OPA's `sprintf` always gives a string. The evaluator's gives no value for a format that does not

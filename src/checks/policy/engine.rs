@@ -11,6 +11,7 @@ use regorus::utils::limits::ExecutionTimerConfig;
 use regorus::{Engine, PolicyLengthConfig, Value};
 
 use super::builtins::{self, elements};
+use super::patterns;
 use crate::checks::PolicyFile;
 use crate::config::{Level, Pattern};
 use crate::source::Location;
@@ -163,7 +164,16 @@ fn load(files: &[PolicyFile], limit: Duration) -> Result<Engine, Fault> {
         max_col: NonZeroU32::MAX,
         ..PolicyLengthConfig::default()
     });
-    builtins::add_to(&mut engine).ok_or_else(|| Fault::new("the evaluator could not be set up"))?;
+    // A message that names the input file, as conftest allows, must still have a value.
+    let data = engine.add_data_json(r#"{"conftest": {"file": {"name": "plan.json", "dir": "."}}}"#);
+    let added = [
+        data.ok(),
+        builtins::add_to(&mut engine),
+        patterns::add_to(&mut engine),
+    ];
+    if added.contains(&None) {
+        return Err(Fault::new("the evaluator could not be set up"));
+    }
     for file in files {
         let text = file
             .text
@@ -260,5 +270,10 @@ fn verdicts_in(results: &Value, rule: &str, level: Level) -> Result<Vec<Verdict>
             address: text(&result["address"]),
         })
     };
-    results.iter().map(verdict).collect()
+    // To conftest, an empty message is a pass.
+    results
+        .iter()
+        .filter(|it| **it != Value::from(""))
+        .map(verdict)
+        .collect()
 }

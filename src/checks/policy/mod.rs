@@ -2,6 +2,7 @@
 
 mod builtins;
 mod engine;
+mod patterns;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;

@@ -1,0 +1,10 @@
+//! Findings, through `planward review`. The comparison with `conftest` is in `live`.
+
+mod base;
+mod built_in;
+mod other_clouds;
+mod policies;
+mod project;
+mod sarif;
+mod settings;
+mod source;
