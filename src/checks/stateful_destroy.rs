@@ -25,6 +25,14 @@ static TYPES: LazyLock<HashMap<&str, (&str, &str)>> = LazyLock::new(|| {
         .collect()
 });
 
+/// A view or a read replica has one of these, and its data lives elsewhere.
+const COPY_OF: [&str; 4] = [
+    "master_instance_name",
+    "materialized_view",
+    "replicate_source_db",
+    "view",
+];
+
 fn run(context: &Context<'_>) -> Vec<Hit> {
     let destroyed = context.resources.iter().filter(|it| it.action.destroys());
     destroyed.filter_map(check).collect()
@@ -36,8 +44,8 @@ fn check(resource: &Resource<'_>) -> Option<Hit> {
     let before = resource.change.before();
     let is_only_forgotten = before.get("skip_destroy").is_true()
         || before.get("deletion_policy").as_str() == Some("ABANDON");
-    let is_view = !before.get("view").is_empty() || !before.get("materialized_view").is_empty();
-    if is_only_forgotten || is_view {
+    let is_copy = COPY_OF.iter().any(|name| !before.get(name).is_empty());
+    if is_only_forgotten || is_copy {
         return None;
     }
     let (verb, fix) = if resource.action.is_replace() {

@@ -60,6 +60,7 @@ fn google_azure_and_kubernetes_data_and_protection() {
     unknown["change"]["after_unknown"] = json!({"deletion_protection": true});
     let found = findings(json!({"resource_changes": [
         delete("azurerm_storage_account.a", json!({})),
+        delete("aws_db_instance.replica", json!({"replicate_source_db": "main"})),
         delete("google_sql_database.abandoned", json!({"deletion_policy": "ABANDON"})),
         delete("google_bigquery_table.view", json!({"view": [{"query": "select 1"}]})),
         delete("kubernetes_namespace_v1.a", json!({"metadata": [{"labels": {"protection": "true"}}]})),
