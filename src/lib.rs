@@ -7,6 +7,7 @@ pub mod checks;
 pub mod cli;
 pub mod config;
 pub mod fingerprint;
+pub mod init;
 pub mod names;
 pub mod plan;
 pub mod redact;

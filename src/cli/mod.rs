@@ -1,5 +1,7 @@
 //! The command line.
 
+mod completions;
+mod init;
 mod offline;
 pub mod outcome;
 mod stacks;
@@ -29,6 +31,10 @@ enum Command {
     Offline(offline::Command),
     /// List the repository's stacks, in the order to apply them
     Stacks(stacks::Args),
+    /// Write the settings and the workflows for this repository
+    Init(init::Args),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the command that the process was started with.
@@ -46,5 +52,7 @@ fn dispatch(command: Command) -> Outcome {
     match command {
         Command::Offline(command) => offline::run(command),
         Command::Stacks(args) => stacks::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Completions { shell } => completions::run(shell),
     }
 }

@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Outcome {
     Ok(Exit::Fine)
 }
 
-fn settings(root: &Path, given: Option<&Path>) -> Result<Config, Failure> {
+pub(super) fn settings(root: &Path, given: Option<&Path>) -> Result<Config, Failure> {
     let path = given.map_or_else(|| root.join(config::PATH), Path::to_owned);
     match fs::read(&path) {
         Ok(bytes) => Ok(Config::parse(&bytes)?),

@@ -28,6 +28,17 @@ fn output(root: &Path, args: &[&str]) -> Option<String> {
     output.status.success().then(text)
 }
 
+/// The branch that `origin` calls its default. Failing that, `main`, or `master` if only it exists.
+pub fn default_branch(root: &Path) -> String {
+    let head = output(root, &["symbolic-ref", "refs/remotes/origin/HEAD"]).unwrap_or_default();
+    let has = |branch| commit(root, branch).is_some();
+    match head.trim().strip_prefix("refs/remotes/origin/") {
+        Some(branch) => branch.into(),
+        None if has("master") && !has("main") => "master".into(),
+        None => "main".into(),
+    }
+}
+
 /// The commit that `revision` names, if the clone has it.
 pub fn commit(root: &Path, revision: &str) -> Option<Sha> {
     let revision = format!("{revision}^{{commit}}");

@@ -1,5 +1,6 @@
 //! Drivers for the real programs: planward's service and CLI, Terraform and OpenTofu.
 
+mod browser;
 mod database;
 mod job;
 mod plan;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+pub use browser::Browser;
 pub use job::{Job, Outcome};
 pub use plan::Plan;
 pub use pull_request::PullRequest;

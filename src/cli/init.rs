@@ -1,0 +1,214 @@
+//! `planward init`.
+
+use std::path::Path;
+use std::{env, fs, io};
+
+use url::Url;
+
+use super::outcome::{Exit, Failure, Outcome, print, tell};
+use crate::config::{self, Config};
+use crate::init::{self, ALONE_ONLY, ActionRef, Cloud, Tools, Workflows};
+use crate::names::StackName;
+use crate::source::git;
+use crate::stacks::{self, Estate, Tool};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The repository that holds planward's Action, and the commit to pin it to
+    #[arg(long, value_name = "OWNER/REPO@COMMIT")]
+    action: Option<ActionRef>,
+    /// The address of the planward service. Without it, the Action works alone
+    #[arg(long, value_name = "URL")]
+    server: Option<Url>,
+    /// A cloud to sign in to by OIDC [default: those that the stacks name]
+    #[arg(long, value_enum)]
+    cloud: Vec<Cloud>,
+    /// Sign in to no cloud
+    #[arg(long, conflicts_with = "cloud")]
+    no_cloud: bool,
+    /// The branch to apply from [default: the default branch]
+    #[arg(long)]
+    branch: Option<String>,
+    /// Start in `mode: observe`, which shows no values and blocks nothing
+    #[arg(long)]
+    observe: bool,
+    /// Also write a workflow that builds this stack from empty in a scratch account
+    #[arg(long, value_name = "STACK")]
+    scratch: Vec<StackName>,
+    /// Overwrite workflows that differ. The settings file is never overwritten
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let root = stacks::repository_root(&env::current_dir()?).ok_or_else(|| {
+        Failure::new(
+            "this directory is in no Git repository",
+            "run `planward init` in a clone of the repository to guard",
+        )
+    })?;
+    let config = super::stacks::settings(&root, None)?;
+    let estate = stacks::discover(&root, &config)?;
+    let workflows = choose(&args, &root, &estate)?;
+    let settings = init::settings(&estate, args.observe)?;
+    let files = workflows.files()?;
+
+    let remedy = "delete it to have it written anew";
+    place(&root, config::PATH, &settings, Some(remedy))?;
+    for (path, text) in files {
+        let remedy = (!args.force).then_some("`--force` overwrites it");
+        place(&root, path, &text, remedy)?;
+    }
+    for warning in warnings(&root, &config, &estate, &workflows) {
+        tell(format_args!("warning: {warning}"));
+    }
+    print(&next_steps(&estate, &workflows))?;
+    Ok(Exit::Fine)
+}
+
+fn choose(args: &Args, root: &Path, estate: &Estate) -> Result<Workflows, Failure> {
+    let action = args.action.clone().ok_or_else(|| {
+        Failure::new(
+            "the workflows must say where planward's Action is, and it has no fixed address",
+            "push planward's source to a repository that you trust, then pass \
+             `--action OWNER/REPO@COMMIT`",
+        )
+    })?;
+    if estate.stacks().len() == 0 {
+        return Err(Failure::new(
+            "this repository has no Terraform, OpenTofu or Terragrunt root",
+            format_args!(
+                "add one, or list its `dir` under `stacks` in {}",
+                config::PATH
+            ),
+        ));
+    }
+    let branch = args.branch.clone();
+    let branch = branch.unwrap_or_else(|| git::default_branch(root));
+    if !init::is_plain_ref(&branch) {
+        return Err(Failure::new(
+            format_args!("the branch {branch:?} cannot be named in a workflow"),
+            "give `--branch` a name made of letters, digits, `.`, `_`, `-` and `/`",
+        ));
+    }
+    let scratch = args.scratch.iter().map(|name| scratch_stack(estate, name));
+    Ok(Workflows {
+        action,
+        server: args.server.as_ref().map(server).transpose()?,
+        branch,
+        clouds: match args.no_cloud || !args.cloud.is_empty() {
+            true => args.cloud.iter().copied().collect(),
+            false => Cloud::used_by(root, estate)?,
+        },
+        tools: Tools::needed_by(root, estate),
+        // One to spare, so that the next dependency needs no change to the workflow.
+        waves: estate.waves(&estate.everything().stacks).len() + 1,
+        scratch: scratch.collect::<Result<_, _>>()?,
+    })
+}
+
+fn server(url: &Url) -> Result<String, Failure> {
+    let address = format!("{}{}", url.origin().ascii_serialization(), url.path());
+    if !matches!(url.scheme(), "http" | "https") || address != url.as_str() {
+        return Err(Failure::new(
+            "`--server` is not a plain HTTP or HTTPS address",
+            "give the service's `PLANWARD_PUBLIC_URL`",
+        ));
+    }
+    Ok(address.trim_end_matches('/').to_owned())
+}
+
+fn scratch_stack(estate: &Estate, name: &StackName) -> Result<StackName, Failure> {
+    match estate.get(name) {
+        None => Err(Failure::new(
+            format_args!("there is no stack `{name}`"),
+            "`planward stacks` lists them",
+        )),
+        Some(stack) if stack.tool == Tool::Terragrunt => Err(Failure::new(
+            format_args!("Terragrunt chooses the state of `{name}`, so it cannot start from empty"),
+            "give `--scratch` a Terraform or OpenTofu stack",
+        )),
+        Some(stack) => Ok(stack.name.clone()),
+    }
+}
+
+/// Writes a file. With a `remedy`, one that is there already is kept.
+fn place(root: &Path, path: &str, text: &str, remedy: Option<&str>) -> Result<(), Failure> {
+    let file = root.join(path);
+    let exists = file.symlink_metadata().is_ok();
+    let is_same = || fs::read_to_string(&file).is_ok_and(|old| old.lines().eq(text.lines()));
+    let write = || -> io::Result<()> {
+        fs::create_dir_all(file.parent().unwrap_or(root))?;
+        if exists {
+            // It may be a link to some other file.
+            fs::remove_file(&file)?;
+        }
+        fs::write(&file, text)
+    };
+    print(&match remedy {
+        _ if is_same() => format!("unchanged  {path}\n"),
+        Some(remedy) if exists => format!("kept       {path} ({remedy})\n"),
+        _ => {
+            let failed = |error| {
+                Failure::new(
+                    format_args!("cannot write {path}: {error}"),
+                    "fix that, and run this again",
+                )
+            };
+            write().map_err(failed)?;
+            format!("wrote      {path}\n")
+        }
+    })
+}
+
+fn warnings(root: &Path, config: &Config, estate: &Estate, workflows: &Workflows) -> Vec<String> {
+    let mut warnings = estate.warnings().to_vec();
+    if !workflows.action.is_pinned() {
+        warnings.push(format!(
+            "`{}` can be moved to other code, which would run with your cloud roles\n\
+             help: give `--action` a full commit id",
+            workflows.action
+        ));
+    }
+    let is_left_over = |path: &&str| workflows.server.is_some() && root.join(path).exists();
+    warnings.extend(ALONE_ONLY.into_iter().filter(is_left_over).map(|path| {
+        format!("{path} is for the Action alone, and would hold pull requests\nhelp: delete it")
+    }));
+    for name in config.stacks.keys() {
+        let branch = config.branch_of(name, &workflows.branch);
+        if branch != workflows.branch {
+            warnings.push(format!(
+                "`{name}` is applied from {branch:?}, and the apply workflow runs on {:?}\n\
+                 help: leave the stack out of that workflow, and give it a copy of its own",
+                workflows.branch
+            ));
+        }
+    }
+    warnings
+}
+
+fn next_steps(estate: &Estate, workflows: &Workflows) -> String {
+    let (variables, branch) = (workflows.variables(), &workflows.branch);
+    let mut steps = Vec::new();
+    if !variables.is_empty() {
+        steps.push(format!(
+            "Set these Actions variables. The plan role should only read.\n     {}",
+            variables.join("\n     ")
+        ));
+    }
+    steps.extend([
+        format!("Limit the environment `planward-apply` to the branch {branch}."),
+        format!("Commit these files, and merge them into {branch}."),
+        format!("Make `planward` a required check on {branch}."),
+        "Run `planward doctor`.".into(),
+    ]);
+    let steps = (1..)
+        .zip(steps)
+        .map(|(number, step)| format!("  {number}. {step}\n"));
+    format!(
+        "\nStacks: {}. Pinned: {}.\n\nNext:\n{}",
+        estate.stacks().len(),
+        workflows.tools.listed().join(", "),
+        steps.collect::<String>()
+    )
+}

@@ -1,0 +1,41 @@
+//! A first settings file.
+
+use askama::Template;
+
+use super::quoted;
+use crate::names::StackName;
+use crate::source::paths;
+use crate::stacks::Estate;
+
+#[derive(Template)]
+#[template(path = "settings.yml", syntax = "workflow")]
+struct Settings<'a> {
+    observe: bool,
+    stacks: Vec<Listed<'a>>,
+}
+
+struct Listed<'a> {
+    name: &'a StackName,
+    dir: &'a str,
+    /// Empty if `dir` holds everything that the stack uses.
+    paths: Vec<String>,
+}
+
+pub fn settings(estate: &Estate, observe: bool) -> askama::Result<String> {
+    let stacks = estate.stacks().filter_map(|stack| {
+        let dir = stack.dir.as_ref()?;
+        let is_outside = |path: &&String| !paths::parents(path).any(|parent| parent == dir);
+        let mut watched: Vec<&String> = stack.paths.iter().filter(is_outside).collect();
+        if !watched.is_empty() {
+            watched.insert(0, dir);
+        }
+        let glob = |path| globset::escape(paths::shown(path));
+        Some(Listed {
+            name: &stack.name,
+            dir: paths::shown(dir),
+            paths: watched.into_iter().map(|path| glob(path)).collect(),
+        })
+    });
+    let stacks = stacks.collect();
+    Ok(Settings { observe, stacks }.render()? + "\n")
+}
