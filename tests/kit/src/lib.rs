@@ -8,7 +8,7 @@ pub mod http;
 mod keys;
 
 pub use drivers::{
-    Browser, Job, Mode, Outcome, Plan, PullRequest, Service, Status, Terraform, Tool, World,
+    Browser, Job, Mode, Outcome, Plan, PullRequest, Service, Status, Step, Terraform, Tool, World,
     WorldBuilder, eventually,
 };
 pub use github::{

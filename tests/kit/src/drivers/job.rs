@@ -132,11 +132,11 @@ pub struct Outcome {
 impl Outcome {
     /// Runs a command to its end.
     pub fn of(command: &mut Command) -> Self {
-        let Output {
-            status,
-            stdout,
-            stderr,
-        } = command.output().expect("cannot run planward");
+        let output = command.output().expect("cannot run planward");
+        Self::read(command, output)
+    }
+
+    pub(super) fn read(command: &Command, output: Output) -> Self {
         let file = |variable: &str| {
             let path = command
                 .get_envs()
@@ -146,9 +146,9 @@ impl Outcome {
                 .unwrap_or_default()
         };
         Self {
-            code: status.code().unwrap_or(-1),
-            stdout: String::from_utf8_lossy(&stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&stderr).into_owned(),
+            code: output.status.code().unwrap_or(-1),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
             outputs: parse_outputs(&file("GITHUB_OUTPUT")),
             summary: file("GITHUB_STEP_SUMMARY"),
         }

@@ -6,6 +6,7 @@ mod job;
 mod plan;
 mod pull_request;
 mod service;
+mod step;
 mod terraform;
 mod world;
 
@@ -19,6 +20,7 @@ pub use job::{Job, Outcome};
 pub use plan::Plan;
 pub use pull_request::PullRequest;
 pub use service::Service;
+pub use step::Step;
 pub use terraform::{Terraform, Tool};
 pub use world::{Mode, Status, World, WorldBuilder};
 

@@ -2,8 +2,8 @@
 
 use std::ops::Deref;
 
-use super::{Job, Mode, Outcome, Status, World};
-use crate::{Comment, GitHub, MergeMethod, Pull, cast};
+use super::{Job, Mode, Outcome, Plan, Status, World};
+use crate::{Comment, GitHub, MergeMethod, Pull, Run, cast};
 
 const LABEL: &str = "approve-destroy";
 
@@ -47,6 +47,27 @@ impl PullRequest<'_> {
         outcome
     }
 
+    /// A whole run of a workflow that plans each stack in a job of its own.
+    #[track_caller]
+    pub fn submit_all(&self, plans: &[(&str, &Plan)]) {
+        let run = self.on_pull_request().start();
+        for (stack, plan) in plans {
+            self.world.matrix_job(&run).submit(stack, plan).exits(0);
+        }
+        self.finish(&run, "success");
+    }
+
+    /// The plan jobs of a run end with this result. Alone, the Action says so in a last job.
+    #[track_caller]
+    pub fn finish(&self, run: &Run, result: &str) {
+        if self.world.mode == Mode::ActionAlone {
+            let last = self.world.job_in(run);
+            last.planward(&["status", "--plan-result", result]).exits(0);
+        }
+        run.complete(result);
+        self.world.settle();
+    }
+
     /// Asks the gate: from the merge commit once it is merged, and from the pull request before.
     #[track_caller]
     pub fn verify(&self, stack: &str, plan: impl ToString) -> Outcome {
@@ -84,7 +105,7 @@ impl PullRequest<'_> {
 
     /// With the Action alone, a workflow runs `planward status` on label events.
     #[track_caller]
-    fn react_to_label(&self) {
+    pub fn react_to_label(&self) {
         if self.world.mode == Mode::ActionAlone {
             self.world
                 .job(self.on_label())
@@ -145,6 +166,26 @@ impl PullRequest<'_> {
         let mut comments = self.comments();
         assert_eq!(comments.len(), 1, "not one comment: {comments:#?}");
         comments.remove(0).body
+    }
+
+    /// Asserts that one of planward's comments holds the text.
+    #[track_caller]
+    pub fn shows(&self, text: &str) {
+        let shown = self.shown();
+        assert!(shown.contains(text), "no {text:?} in:\n{shown}");
+    }
+
+    /// Asserts that none of them does.
+    #[track_caller]
+    pub fn does_not_show(&self, text: &str) {
+        let shown = self.shown();
+        assert!(!shown.contains(text), "{text:?} is in:\n{shown}");
+    }
+
+    #[track_caller]
+    fn shown(&self) -> String {
+        let bodies = self.comments().into_iter().map(|comment| comment.body);
+        bodies.collect::<Vec<_>>().join("\n")
     }
 
     #[track_caller]

@@ -26,7 +26,8 @@ impl Tool {
 
 pub struct Terraform {
     tool: Tool,
-    directory: TempDir,
+    directory: PathBuf,
+    home: TempDir,
 }
 
 impl Terraform {
@@ -38,14 +39,25 @@ impl Terraform {
             mirrored,
             "TF_CLI_CONFIG_FILE is not set: source .ci/tools.sh"
         );
+        let home = TempDir::new().unwrap();
         Self {
             tool,
-            directory: TempDir::new().unwrap(),
+            directory: home.path().to_owned(),
+            home,
+        }
+    }
+
+    /// Works in a directory that exists, such as one in a job's checkout.
+    #[track_caller]
+    pub fn at(tool: Tool, directory: impl Into<PathBuf>) -> Self {
+        Self {
+            directory: directory.into(),
+            ..Self::new(tool)
         }
     }
 
     pub fn directory(&self) -> &Path {
-        self.directory.path()
+        &self.directory
     }
 
     pub fn write(&self, path: &str, content: &str) -> &Self {
@@ -58,7 +70,7 @@ impl Terraform {
         command
             .args(args)
             .current_dir(self.directory())
-            .env("HOME", self.directory());
+            .env("HOME", self.home.path());
         command.env("TF_IN_AUTOMATION", "1").env("TF_INPUT", "0");
         command
     }

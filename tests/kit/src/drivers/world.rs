@@ -217,6 +217,11 @@ impl World {
         }
     }
 
+    /// A job that submits one stack of many.
+    pub fn matrix_job(&self, run: &Run) -> Job {
+        self.job_in(run).env("PLANWARD_MATRIX", "true")
+    }
+
     /// planward outside Actions. Its only settings point GitHub at the fake.
     pub fn command(&self, args: &[&str]) -> std::process::Command {
         let mut command = isolated(&self.binary);
