@@ -78,7 +78,7 @@ impl Config {
 
     /// Whether reviews of `stack` show no values at all.
     pub fn names_only(&self, stack: &StackName) -> bool {
-        self.redact.names_only || self.rules_for(stack).mode == Mode::Observe
+        self.redact.names_only || self.observes(stack)
     }
 
     /// Whether a change to the file at `path` changes the rules themselves.

@@ -44,6 +44,16 @@ pub struct Stack {
 }
 
 impl Stack {
+    /// Its root module's directory: `dir`, or else its first path if that names one directory.
+    pub fn directory(&self) -> Option<&str> {
+        let first = self
+            .paths
+            .first()
+            .map(|glob| glob.as_str().trim_end_matches("/**"));
+        let literal = first.filter(|path| !path.contains(['*', '?', '[', '{']));
+        self.dir.as_ref().map(RepoPath::as_str).or(literal)
+    }
+
     /// Whether a change to the file at `path` touches this stack.
     pub fn is_touched_by(&self, path: &str) -> bool {
         if self.paths.is_empty() {
@@ -65,21 +75,17 @@ pub struct StackRules<'a> {
 }
 
 impl Config {
-    /// The rules for what belongs to no stack, such as a change to the settings.
-    pub fn repository_rules(&self) -> StackRules<'_> {
-        StackRules {
+    /// The rules for a stack, or for what belongs to none, such as a change to the settings.
+    pub fn rules_of(&self, stack: Option<&StackName>) -> StackRules<'_> {
+        let mut rules = StackRules {
             mode: self.mode,
             approvers: self.approval.approvers.get(),
             teams: &self.approval.teams,
             users: &self.approval.users,
             allow_author: self.approval.allow_author,
             settle_seconds: self.approval.settle_seconds,
-        }
-    }
-
-    pub fn rules_for(&self, name: &StackName) -> StackRules<'_> {
-        let mut rules = self.repository_rules();
-        if let Some(stack) = self.stacks.get(name) {
+        };
+        if let Some(stack) = stack.and_then(|name| self.stacks.get(name)) {
             rules.mode = stack.mode.unwrap_or(rules.mode);
             rules.approvers = stack.approvers.map_or(rules.approvers, NonZeroU32::get);
             if !stack.teams.is_empty() || !stack.users.is_empty() {
@@ -87,6 +93,11 @@ impl Config {
             }
         }
         rules
+    }
+
+    /// Whether verdicts on `stack` are reported and block nothing.
+    pub fn observes(&self, stack: &StackName) -> bool {
+        self.rules_of(Some(stack)).mode == Mode::Observe
     }
 
     /// The branch that `name` is applied from.

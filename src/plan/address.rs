@@ -59,6 +59,33 @@ pub fn resource_type(address: &str) -> &str {
     ""
 }
 
+/// The text of a key such as `["a"]`, when it is one string with nothing escaped.
+pub fn string_key(key: &str) -> Option<&str> {
+    let text = key.strip_prefix("[\"")?.strip_suffix("\"]")?;
+    (!text.contains(['"', '\\'])).then_some(text)
+}
+
+/// The module instance that calls `module`, and the `for_each` key that it calls it with.
+pub fn caller(module: &str) -> Option<(&str, Option<&str>)> {
+    let last = parts(module).last()?;
+    let call = "module.".len() + last.name.len() + last.key.len();
+    let caller = module.get(..module.len().checked_sub(call)?)?;
+    Some((caller.trim_end_matches('.'), string_key(last.key)))
+}
+
+/// Orders addresses as people do: `a[2]` before `a[10]`.
+pub fn order(a: &str, b: &str) -> std::cmp::Ordering {
+    fn rank(part: Part<'_>) -> (&str, usize, &str) {
+        let digits = if part.key.starts_with("[\"") {
+            usize::MAX
+        } else {
+            part.key.len()
+        };
+        (part.name, digits, part.key)
+    }
+    parts(a).map(rank).cmp(parts(b).map(rank))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

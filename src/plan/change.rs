@@ -201,6 +201,15 @@ impl<'a> Attribute<'a> {
         }
     }
 
+    /// Two values that no mask describes.
+    pub fn unmarked(before: Value<'a>, after: Value<'a>) -> Self {
+        Self {
+            before,
+            after,
+            ..Self::of(Value::absent())
+        }
+    }
+
     pub fn step(self, step: Step<'_>) -> Self {
         Self {
             before: self.before.step(step),
@@ -237,6 +246,24 @@ impl<'a> Attribute<'a> {
     pub fn changes(self) -> bool {
         let both_null = self.before.is_null() && self.after.is_null();
         self.after_unknown.marks_any() || !(both_null || self.before == self.after)
+    }
+
+    /// Whether it differs by more than a provider's own tidying, such as `null` to `{}` or `false`.
+    pub fn drifted(self) -> bool {
+        fn differs(before: Value<'_>, after: Value<'_>) -> bool {
+            match (before.kind(), after.kind()) {
+                _ if before.is_blank() && after.is_blank() => false,
+                (Kind::Object, Kind::Object) => {
+                    before.paired_with(after).any(|(_, a, b)| differs(a, b))
+                }
+                (Kind::Array, Kind::Array) if before.items().len() == after.items().len() => before
+                    .items()
+                    .zip(after.items())
+                    .any(|(a, b)| differs(a, b)),
+                _ => before != after,
+            }
+        }
+        differs(self.before, self.after)
     }
 
     /// The keys that either side has or will have, sorted.

@@ -110,7 +110,7 @@ impl<'a> Configuration<'a> {
         Some(Block { module, body })
     }
 
-    pub fn providers(&self) -> impl Iterator<Item = Provider<'a>> {
+    pub fn providers(&self) -> impl Iterator<Item = Provider<'a>> + use<'a> {
         self.providers
             .members()
             .map(|(key, body)| Provider { key, body })

@@ -54,6 +54,10 @@ impl Node {
         }
     }
 
+    pub(super) fn bits(self) -> u64 {
+        u64::from(self.start) << 32 | u64::from(self.tag_and_len)
+    }
+
     pub(super) fn tag(self) -> u32 {
         self.tag_and_len >> LEN_BITS
     }

@@ -7,12 +7,14 @@ mod change;
 mod configuration;
 mod error;
 mod json;
+mod trace;
 mod value;
 
 pub use change::{Action, Attribute, OutputChange, ResourceChange, StateResource};
 pub use configuration::{Block, Configuration, Expression, Module, Provider};
 pub use error::PlanError;
 pub(crate) use json::Json;
+pub(crate) use trace::{Scope, Tracer};
 pub use value::{Kind, Step, Value, dotted};
 
 /// A plan that did not error.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 
 use super::json::{Json, Node, tag};
 
@@ -46,6 +47,11 @@ impl<'a> Value<'a> {
         self.node.kind()
     }
 
+    /// A number that only equal values of the same plan share, for remembering work done on one.
+    pub(crate) fn place(self) -> u64 {
+        self.node.bits()
+    }
+
     pub fn is_absent(self) -> bool {
         self.node.tag() == tag::ABSENT
     }
@@ -58,6 +64,12 @@ impl<'a> Value<'a> {
     /// Whether it is absent, `null`, `""`, `[]` or `{}`.
     pub fn is_empty(self) -> bool {
         self.is_null() || self.node.range().is_empty()
+    }
+
+    /// Whether it is empty, `false` or zero: what a provider writes for "not set".
+    pub fn is_blank(self) -> bool {
+        self.is_empty()
+            || (self.kind() != Kind::String && matches!(self.as_text(), Some("false" | "0")))
     }
 
     pub fn is_true(self) -> bool {
@@ -245,6 +257,21 @@ impl PartialEq for Value<'_> {
                 Kind::Number => self.as_canonical_number() == other.as_canonical_number(),
                 _ => false,
             }
+    }
+}
+
+impl Eq for Value<'_> {}
+
+impl Hash for Value<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.kind() {
+            Kind::Array | Kind::Object => {
+                let children = self.json.nodes[self.node.range()].iter();
+                children.for_each(|node| Self::new(self.json, *node).hash(state));
+            }
+            Kind::Number => self.as_canonical_number().hash(state),
+            _ => self.as_text().hash(state),
+        }
     }
 }
 

@@ -1,3 +1,15 @@
 //! Formats reviews for people.
 
 pub mod comment;
+pub mod diff;
+pub mod entries;
+pub mod findings;
+mod inert;
+pub mod markdown;
+mod stale;
+pub mod text;
+pub mod words;
+
+pub use inert::inert;
+pub use stale::stale_text;
+pub use words::counts_phrase;

@@ -1,21 +1,77 @@
 //! The review as it is stored and sent: format 1.
+//!
+//! Doc comments here are published in `schemas/review.schema.json`.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Location;
+use super::tree::{Leaf, Node, Op, is_default};
 use crate::config::Level;
 use crate::fingerprint::Fingerprint;
 use crate::names::StackName;
+use crate::plan::address;
+use crate::redact::{HIDDEN, Reason};
+
+/// The format that this release reads and writes.
+pub const FORMAT: u32 = 1;
 
 /// What a plan does, with nothing secret left in it.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Review {
+    #[schemars(extend("const" = FORMAT))]
     pub format: u32,
     pub stack: StackName,
     pub fingerprint: Fingerprint,
     pub counts: Counts,
+    /// Every resource that is not left as it is, in the order of their addresses.
     pub changes: Vec<Change>,
+    /// The gravest first.
     pub findings: Vec<Finding>,
+    /// The outputs that change. Each has the address `output.NAME` and the one attribute `value`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<Change>,
+    /// The provider actions that the apply runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invocations: Vec<Change>,
+    /// What is left for a later plan.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deferred: Vec<Change>,
+    /// What changed outside Terraform. Here `delete` means "already gone".
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drift: Vec<Change>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_checks: Vec<FailedCheck>,
+    /// The plan covers only part of the configuration, as with `-target`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: bool,
+    /// The plan only records drift in the state.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refresh_only: bool,
+    /// Why no values are shown, if none are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub names_only: Option<NamesOnly>,
+    /// How many values are hidden, by reason.
+    #[serde(default)]
+    pub hidden: BTreeMap<Reason, u32>,
+    /// The attributes that the settings leave out of the fingerprint.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
+    /// The providers' settings that the fingerprint covers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub provider_settings: Vec<Dependency>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum NamesOnly {
+    /// The plan is too old to mark sensitive values.
+    Unmarked,
+    /// The settings ask for it, or could not be read.
+    #[serde(other)]
+    Settings,
 }
 
 /// A replacement counts only as `replace`. An import or a move counts as well as whatever else
@@ -32,18 +88,48 @@ pub struct Counts {
     pub read: u32,
 }
 
-/// What happens to one resource.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+/// What happens to one resource, output or provider action.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
     pub address: String,
     #[serde(rename = "type", default)]
     pub resource_type: String,
     pub action: Action,
-    /// Whether a real object is, or may be, destroyed.
+    /// Whether a real object is, or may be, destroyed or replaced.
     pub destructive: bool,
+    /// The key of an old object that a failed replacement left behind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deposed: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub import: Option<Import>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<Replacement>,
+    /// The plan's `action_reason`, the words of an unknown action, why a change is deferred, or
+    /// the event and the resource that trigger a provider action.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The attributes that force its replacement.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forced_by: Vec<String>,
+    /// The attributes that change, and those that identify an object that goes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<Node>,
+    /// The attributes that the provider sets at apply, and the code does not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub computed: Vec<String>,
+    /// The attributes that the fingerprint leaves out, wholly or in part.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
+    /// The configuration that the fingerprint covers and the attributes do not show.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<Dependency>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Create,
@@ -52,21 +138,76 @@ pub enum Action {
     Delete,
     Forget,
     Read,
+    /// Only a move or an import.
     NoOp,
+    /// A provider action is run.
+    Invoke,
     /// An action that this release does not know. It needs approval.
+    #[default]
     #[serde(other)]
     Unknown,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Replacement {
+    DestroyFirst,
+    CreateFirst,
+    /// The old object stays, unmanaged.
+    ForgetOld,
+}
+
+impl Replacement {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::DestroyFirst => "the old one is destroyed first",
+            Self::CreateFirst => "the new one is created first",
+            Self::ForgetOld => "the old one stays, unmanaged",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Import {
+    /// There is none when it is imported by its identity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<Leaf>,
+}
+
+/// An argument whose value is known only after apply, a provisioner, or a provider's setting.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Dependency {
+    /// `subnet_id`, `provisioner "local-exec"` or `provider.aws.region`.
+    pub name: String,
+    /// What its expression refers to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub references: Vec<String>,
+    /// Given only for a provider's region, zone or project.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<Leaf>,
+}
+
+/// A `check` block or a condition that does not hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FailedCheck {
+    pub address: String,
+    #[serde(default)]
+    pub messages: Vec<String>,
+}
+
 /// A risk that a check, a rule, a policy or another tool found.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub id: String,
     pub severity: Level,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
+    /// Plain text, with code between backticks.
     #[serde(default)]
     pub message: String,
+    /// HCL to show under the message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snippet: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
     /// The reason, when the settings accept this finding.
@@ -74,12 +215,133 @@ pub struct Finding {
     pub accepted: Option<String>,
 }
 
-/// A line of source, by its path from the repository's root.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Location {
-    pub path: String,
-    pub line: u32,
-    /// The block was removed, so the line is in the base commit.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub in_base: bool,
+/// How much can go wrong, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Danger {
+    Nothing,
+    /// Nothing that exists is touched.
+    Adds,
+    Alters,
+    Destroys,
+}
+
+impl Review {
+    /// Resources, then provider actions, then outputs: all that an apply does.
+    pub fn effects(&self) -> impl Iterator<Item = &Change> {
+        self.changes
+            .iter()
+            .chain(&self.invocations)
+            .chain(&self.outputs)
+    }
+
+    pub(super) fn all_changes_mut(&mut self) -> impl Iterator<Item = &mut Change> {
+        [
+            &mut self.changes,
+            &mut self.invocations,
+            &mut self.outputs,
+            &mut self.deferred,
+            &mut self.drift,
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    /// Whether the whole configuration was planned, and an apply would do nothing.
+    pub fn changes_nothing(&self) -> bool {
+        self.effects().next().is_none()
+            && self.deferred.is_empty()
+            && !self.incomplete
+            && !self.refresh_only
+    }
+
+    pub fn danger(&self) -> Danger {
+        self.effects()
+            .map(Change::danger)
+            .max()
+            .unwrap_or(Danger::Nothing)
+    }
+
+    /// A name for each thing that it changes. [`super::build_part`] takes these.
+    pub fn items(&self) -> BTreeSet<String> {
+        self.effects().map(Change::item).collect()
+    }
+
+    pub fn schema() -> schemars::Schema {
+        schemars::schema_for!(Self)
+    }
+
+    /// Works out every field that follows from the others, so that none can tell another story.
+    pub(super) fn derive(&mut self) {
+        for change in self.all_changes_mut() {
+            address::resource_type(&change.address).clone_into(&mut change.resource_type);
+            change.destructive = false;
+        }
+        let mut counts = Counts::default();
+        for change in &mut self.changes {
+            change.destructive = matches!(
+                change.action,
+                Action::Delete | Action::Replace | Action::Unknown
+            );
+            counts.import += u32::from(change.import.is_some());
+            counts.r#move += u32::from(change.moved_from.is_some());
+            match change.action {
+                Action::Create => counts.create += 1,
+                Action::Update => counts.update += 1,
+                Action::Replace => counts.replace += 1,
+                Action::Delete => counts.delete += 1,
+                Action::Forget => counts.forget += 1,
+                Action::Read => counts.read += 1,
+                Action::NoOp | Action::Invoke | Action::Unknown => {}
+            }
+        }
+        self.counts = counts;
+        let mut hidden = BTreeMap::new();
+        for change in self.effects() {
+            change.reasons(&mut |reason| *hidden.entry(reason).or_default() += 1);
+        }
+        self.hidden = hidden;
+        self.findings
+            .sort_by_key(|it| (it.accepted.is_some(), std::cmp::Reverse(it.severity)));
+    }
+}
+
+impl Change {
+    /// Its address, which a deposed object shares with the current one, and the deposed key.
+    pub fn item(&self) -> String {
+        match &self.deposed {
+            Some(key) => format!("{} (deposed {key})", self.address),
+            None => self.address.clone(),
+        }
+    }
+
+    /// The top-level attributes that change or may, sorted.
+    pub fn changed_attributes(&self) -> Vec<&str> {
+        let changed = self.attributes.iter().filter(|it| it.op != Op::Keep);
+        let mut names: Vec<&str> = changed.filter_map(|it| it.key.name()).collect();
+        names.extend(self.computed.iter().map(String::as_str));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    pub fn danger(&self) -> Danger {
+        match self.action {
+            _ if self.destructive => Danger::Destroys,
+            _ if self.resource_type == "output" => Danger::Adds,
+            Action::Create | Action::Read | Action::NoOp => Danger::Adds,
+            _ => Danger::Alters,
+        }
+    }
+
+    /// Calls `each` with the reason for every value of it that is hidden.
+    pub(super) fn reasons(&self, each: &mut impl FnMut(Reason)) {
+        if self.address.contains(HIDDEN) {
+            each(Reason::Copy);
+        }
+        self.import
+            .iter()
+            .filter_map(|it| it.id.as_ref()?.reason())
+            .for_each(&mut *each);
+        self.attributes.iter().for_each(|node| node.reasons(each));
+    }
 }

@@ -1,5 +1,25 @@
 //! The review: what a plan does, with nothing secret left in it.
 
+mod align;
+mod build;
+mod compare;
+mod dependencies;
+mod differ;
 mod document;
+mod findings;
+mod matches;
+mod read;
+mod reapply;
+mod tree;
 
-pub use document::{Action, Change, Counts, Finding, Location, Review};
+pub use build::{Options, build, build_part};
+pub use compare::{Comparison, Difference, Fact, KeyMismatch, Suspect, compare};
+pub use document::{
+    Action, Change, Counts, Danger, Dependency, FORMAT, FailedCheck, Finding, Import, NamesOnly,
+    Replacement, Review,
+};
+pub use matches::matches;
+pub use read::{Document, DocumentError, ReviewError};
+pub use tree::{Body, Key, Leaf, Node, Op, TextLine};
+
+pub use crate::source::Location;

@@ -1,10 +1,157 @@
 //! The commands that need no network.
 
-use super::outcome::Outcome;
+pub(super) mod input;
+
+use std::path::{Path, PathBuf};
+
+use jiff::{Timestamp, tz::TimeZone};
+
+pub(super) use input::{Input, secrets_from_env};
+
+use super::outcome::{Exit, Failure, Outcome, print, tell};
+use crate::checks::Evidence;
+use crate::config::Config;
+use crate::fingerprint::{Fingerprint, Key};
+use crate::names::StackName;
+use crate::plan::Plan;
+use crate::render::{self, markdown};
+use crate::review::{self, Document, Review};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Print the review of a plan, with its secrets hidden
+    Review {
+        /// The output of `show -json`, a binary plan file, a review, or `-` for standard input
+        plan: PathBuf,
+        #[arg(long, value_enum, default_value = "text")]
+        format: Format,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Print the fingerprint of a plan
+    Fingerprint {
+        /// The output of `show -json`, a binary plan file, or `-` for standard input
+        plan: PathBuf,
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Check that a plan is the one that was reviewed
+    Verify {
+        /// The output of `show -json`, a binary plan file, or `-` for standard input
+        plan: PathBuf,
+        /// The review, from `planward review --format json`
+        #[arg(long, value_name = "REVIEW.json")]
+        against: PathBuf,
+        #[command(flatten)]
+        input: Input,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Json,
+}
 
 pub fn run(command: Command) -> Outcome {
-    match command {}
+    match command {
+        Command::Review {
+            plan,
+            format,
+            input,
+        } => print_review(&input, &plan, format),
+        Command::Fingerprint { plan, input } => {
+            let ignore = input.local_config()?.fingerprint.ignore;
+            let fingerprint =
+                Fingerprint::of(&input.read_plan(&plan)?, &ignore, Key::from_env().as_ref());
+            print(&format!("{fingerprint}\n"))?;
+            Ok(Exit::Fine)
+        }
+        Command::Verify {
+            plan,
+            against,
+            input,
+        } => verify_against(&input, &plan, &against),
+    }
+}
+
+fn print_review(input: &Input, path: &Path, format: Format) -> Outcome {
+    let config = input.local_config()?;
+    let review = match input.read(path)? {
+        Document::Plan(plan) => {
+            let mut evidence = input.evidence(&config)?;
+            evidence.policies = input.sources.local_policies(&config)?;
+            build(
+                &plan,
+                &input.stack.clone().unwrap_or_default(),
+                &config,
+                &evidence,
+            )
+        }
+        Document::Review(mut review) => {
+            review.reapply(&config, today());
+            *review
+        }
+    };
+    print(&match format {
+        Format::Text => render::text::review(&review),
+        Format::Markdown => markdown::body(&review, &markdown::BodyOptions::default()),
+        Format::Json => serde_json::to_string(&review)? + "\n",
+    })?;
+    Ok(Exit::Fine)
+}
+
+/// Whether the plan at `plan` is the one that the review at `reviewed` shows.
+pub(super) fn verify_against(input: &Input, plan: &Path, reviewed: &Path) -> Outcome {
+    let config = input.local_config()?;
+    let reviewed = input.read_review(reviewed)?;
+    if let Some(stack) = input.stack.as_ref().filter(|it| **it != reviewed.stack) {
+        let cause = format!(
+            "the review is of the stack `{}`, not `{stack}`",
+            reviewed.stack
+        );
+        return Err(Failure::new(
+            cause,
+            "give `--against` the review of this stack",
+        ));
+    }
+    let fresh = build(
+        &input.read_plan(plan)?,
+        &reviewed.stack,
+        &config,
+        &Evidence::default(),
+    );
+    let comparison = review::compare(&reviewed, &fresh);
+    if comparison.same_plan {
+        print(&format!(
+            "This is the plan that was reviewed: {}\n",
+            fresh.fingerprint
+        ))?;
+        return Ok(Exit::Fine);
+    }
+    tell(format_args!(
+        "Stale: this is not the plan that was reviewed.\n\n{}\nhelp: review the fresh plan, and verify against that review",
+        render::stale_text(&comparison)
+    ));
+    Ok(Exit::Stale)
+}
+
+fn build(plan: &Plan, stack: &StackName, config: &Config, evidence: &Evidence) -> Review {
+    let (key, secrets) = (Key::from_env(), secrets_from_env());
+    review::build(
+        plan,
+        &review::Options {
+            stack,
+            config,
+            key: key.as_ref(),
+            secrets: &secrets,
+            today: today(),
+            evidence,
+        },
+    )
+}
+
+fn today() -> jiff::civil::Date {
+    Timestamp::now().to_zoned_datetime(TimeZone::UTC).date()
 }

@@ -1,0 +1,257 @@
+//! Finds named values in text of any syntax: `KEY=value`, YAML, JSON, XML, flags and query strings.
+
+use std::ops::Range;
+
+use super::names::{self, LABEL_KEYS, Suspicion};
+
+/// A name in a text, and where its value starts.
+pub struct Assignment<'t> {
+    text: &'t str,
+    pub name: &'t str,
+    name_start: usize,
+    /// `=`, `:`, `>` after an XML tag, or a space after a flag.
+    separator: u8,
+    pub value_start: usize,
+}
+
+/// Where the values are that their names give away.
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    // What a `name: DB_PASSWORD` says about the `value:` after it.
+    let mut label = Suspicion::None;
+    // The YAML mapping that is open: where it ends, and the suspicion on it.
+    let mut mapping = (0, Suspicion::None);
+    let mut is_kubernetes_secret = None;
+    let mut done = 0;
+    for assignment in all(text) {
+        let name = assignment.name;
+        if assignment.name_start < done {
+            continue;
+        }
+        let around = if assignment.name_start < mapping.0 {
+            mapping.1
+        } else {
+            Suspicion::None
+        };
+        let mut suspicion = around.inherited_by(name);
+        if names::is_value_key(name) {
+            suspicion = suspicion.max(std::mem::take(&mut label));
+        } else if LABEL_KEYS.contains(&name) {
+            label = Suspicion::of(assignment.first_word());
+        } else if matches!(name, "data" | "stringData")
+            && *is_kubernetes_secret.get_or_insert_with(|| declares_secret(text))
+        {
+            suspicion = Suspicion::Sure;
+        }
+        if suspicion == Suspicion::None {
+            continue;
+        }
+        let value = assignment.value();
+        if value.is_empty() && assignment.separator == b':' && assignment.name_start >= mapping.0 {
+            mapping = (assignment.indented_block().end, suspicion);
+        } else if suspicion.condemns(&text[value.clone()]) {
+            done = value.end;
+            found.push(value);
+        } else if value.len() > LONGEST_NAME {
+            // Reading it again for each name inside it would be quadratic.
+            done = value.end - LONGEST_NAME;
+        }
+    }
+    found
+}
+
+const LONGEST_NAME: usize = 200;
+
+fn declares_secret(text: &str) -> bool {
+    all(text).any(|it| it.name == "kind" && it.first_word() == "Secret")
+}
+
+/// Every name in the text that is given a value.
+pub fn all(text: &str) -> impl Iterator<Item = Assignment<'_>> {
+    let has_flags = text.contains("--");
+    let is_separator =
+        move |byte| matches!(byte, b'=' | b':' | b'>') || (has_flags && byte == b' ');
+    let separators = text
+        .bytes()
+        .enumerate()
+        .filter(move |(_, byte)| is_separator(*byte));
+    separators.filter_map(|(at, separator)| Assignment::at(text, at, separator))
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
+}
+
+fn is_quote(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'')
+}
+
+impl<'t> Assignment<'t> {
+    fn at(text: &'t str, at: usize, separator: u8) -> Option<Self> {
+        let bytes = text.as_bytes();
+        let back = |from: usize, test: fn(u8) -> bool| {
+            from - bytes[..from]
+                .iter()
+                .rev()
+                .take(LONGEST_NAME)
+                .take_while(|it| test(**it))
+                .count()
+        };
+        let name_end = match separator {
+            b'=' | b':' => back(at, |it| {
+                matches!(it, b' ' | b'\t' | b'\\' | b']') || is_quote(it)
+            }),
+            _ => at,
+        };
+        let name_start = back(name_end, is_name_byte);
+        if name_start == name_end {
+            return None;
+        }
+        let mut value_start =
+            at + 1 + usize::from(separator == b'=' && bytes.get(at + 1) == Some(&b'>'));
+        let gap = bytes[value_start..]
+            .iter()
+            .take_while(|it| matches!(it, b' ' | b'\t'))
+            .count();
+        let name = &text[name_start..name_end];
+        let next = bytes.get(value_start + gap).copied().unwrap_or(b'\n');
+        value_start += gap;
+        let assignment = Self {
+            text,
+            name,
+            name_start,
+            separator,
+            value_start,
+        };
+        let is_assignment = match separator {
+            b' ' => name.starts_with("--") && next != b'-',
+            b'>' => bytes[..name_start].ends_with(b"<"),
+            // The colons in `arn:aws:secretsmanager:…:secret:name` and `host:port` assign nothing.
+            b':' => {
+                gap > 0
+                    || name_end < at
+                    || next.is_ascii_whitespace()
+                    || (assignment.starts_line() && names::is_secret_name(name))
+            }
+            _ => next != b'=',
+        };
+        is_assignment.then_some(assignment)
+    }
+
+    /// The text between the start of the line and the name, if it is short.
+    fn lead_in(&self) -> Option<&'t str> {
+        let from = self.name_start.saturating_sub(LONGEST_NAME);
+        let newline = memchr::memrchr(b'\n', &self.text.as_bytes()[from..self.name_start]);
+        let start = newline
+            .map(|at| from + at + 1)
+            .or((from == 0).then_some(0))?;
+        Some(&self.text[start..self.name_start])
+    }
+
+    fn starts_line(&self) -> bool {
+        self.lead_in()
+            .is_some_and(|it| matches!(it.trim_matches([' ', '\t', '-', '"', '\'']), "" | "export"))
+    }
+
+    /// The value's first word, without quotes.
+    fn first_word(&self) -> &'t str {
+        let rest = self.text[self.value_start..].trim_start_matches(['"', '\'', '\\']);
+        &rest[..rest
+            .bytes()
+            .take(LONGEST_NAME)
+            .take_while(|it| is_name_byte(*it))
+            .count()]
+    }
+
+    /// Where the value is, without its quotes. When in doubt it runs to the end of the line.
+    pub fn value(&self) -> Range<usize> {
+        let (start, bytes) = (self.value_start, self.text.as_bytes());
+        let until = |from: usize, stop: &dyn Fn(u8) -> bool| {
+            from..from
+                + bytes[from..]
+                    .iter()
+                    .take_while(|it| !matches!(it, b'\n' | b'\r') && !stop(**it))
+                    .count()
+        };
+        let before = self.name_start.checked_sub(1).map_or(b'\n', |at| bytes[at]);
+        let closed_quote = is_quote(bytes[self.name_start + self.name.len()])
+            || bytes[self.name_start + self.name.len()] == b'\\';
+        let range = match bytes[start..] {
+            _ if self.separator == b'>' => until(start, &|it| it == b'<'),
+            [quote, ..] if is_quote(quote) => return self.quoted(start + 1, &[quote]),
+            [b'\\', b'"', ..] => return self.quoted(start + 2, b"\\\""),
+            [b'{', b'{', ..] => until(start, &|_| false),
+            [
+                b'{' | b'[',
+                b'"' | b'{' | b'}' | b']' | b'\n' | b'\r' | b' ' | b'\\',
+                ..,
+            ] => start..start,
+            [b'|' | b'>', ..] if until(start, &|_| false).len() <= 3 => self.indented_block(),
+            [b'<', b'<', ..] => self.heredoc(),
+            _ if is_quote(before) && !closed_quote => until(start, &|it| it == before),
+            _ if self.starts_line() && !self.name.starts_with("--") => until(start, &|_| false),
+            _ if closed_quote => until(start, &|it| matches!(it, b',' | b'}' | b' ')),
+            _ if matches!(before, b'?' | b'&') => {
+                until(start, &|it| matches!(it, b'&' | b' ') || is_quote(it))
+            }
+            _ if before == b';' => until(start, &|it| matches!(it, b';' | b'"')),
+            _ => until(start, &|it| matches!(it, b' ' | b'\t' | b'"')),
+        };
+        let value = &self.text[range.clone()];
+        let start = range.end - value.trim_start().len();
+        start..start + value.trim().len()
+    }
+
+    fn quoted(&self, start: usize, close: &[u8]) -> Range<usize> {
+        let bytes = self.text.as_bytes();
+        let mut end = start;
+        while end < bytes.len() {
+            if close == b"'" && bytes[end..].starts_with(b"''") && end > start {
+                end += 2;
+            } else if bytes[end..].starts_with(close) {
+                break;
+            } else {
+                end += if bytes[end] == b'\\' && close != b"'" {
+                    2
+                } else {
+                    1
+                };
+            }
+        }
+        start..end.min(bytes.len())
+    }
+
+    fn next_line(&self) -> usize {
+        let rest = &self.text[self.value_start..];
+        self.value_start + rest.find('\n').map_or(rest.len(), |at| at + 1)
+    }
+
+    /// The lines after this one that are indented further than its name.
+    fn indented_block(&self) -> Range<usize> {
+        let Some(lead_in) = self.lead_in() else {
+            return self.value_start..self.value_start;
+        };
+        let depth = lead_in.trim_end_matches(['"', '\'']).len();
+        let is_inside =
+            |line: &&str| line.trim().is_empty() || line.len() - line.trim_start().len() > depth;
+        let start = self.next_line();
+        let lines = self.text[start..]
+            .split_inclusive('\n')
+            .take_while(is_inside);
+        start..start + lines.map(str::len).sum::<usize>()
+    }
+
+    fn heredoc(&self) -> Range<usize> {
+        let start = self.next_line();
+        let marker = self.text[self.value_start..start]
+            .trim()
+            .trim_matches(['<', '-', '"', '\'']);
+        if start == self.text.len() {
+            return self.value_start..start;
+        }
+        let lines = self.text[start..]
+            .split_inclusive('\n')
+            .take_while(|line| line.trim() != marker);
+        start..start + lines.map(str::len).sum::<usize>()
+    }
+}

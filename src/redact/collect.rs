@@ -1,0 +1,313 @@
+//! Gathers whatever any layer hides, from everywhere in a plan.
+
+use hashbrown::HashSet;
+
+use super::index::Reach;
+use super::names::{self, Suspicion};
+use super::secrets::{NESTING, Secrets};
+use super::{Named, Twins, is_write_only};
+use crate::config::AttributePattern;
+use crate::plan::{Attribute, Expression, Json, Kind, Module, Plan, Scope, Step, Tracer, Value};
+
+pub fn from_plan<'a>(
+    plan: &'a Plan,
+    tracer: &Tracer<'a>,
+    patterns: &'a [AttributePattern],
+    secrets: &mut Secrets,
+) -> Twins {
+    let mut collector = Collector {
+        secrets,
+        patterns,
+        twins: Twins::default(),
+        searched: HashSet::new(),
+        address: "",
+        named: Named::default(),
+    };
+    let deferred = plan.deferred().map(|(_, change)| change);
+    for change in plan.changes().chain(plan.drift()).chain(deferred) {
+        collector.enter(change.resource_type(), change.address());
+        collector.both_sides(change.values());
+        collector.walk(change.importing(), Place::unmarked(Suspicion::None));
+        collector
+            .secrets
+            .add_found_in(change.index().as_str().unwrap_or_default());
+    }
+    for resource in plan.prior_resources().chain(plan.planned_resources()) {
+        collector.enter(resource.resource_type, resource.address);
+        collector.walk(resource.values, Place::marked_by(resource.sensitive));
+    }
+    for invocation in plan.field("action_invocations").items() {
+        let text = |field| invocation.get(field).as_str().unwrap_or_default();
+        collector.enter(text("type"), text("address"));
+        let place = Place::marked_by(invocation.get("config_sensitive"));
+        collector.walk(invocation.get("config_values"), place);
+    }
+    collector.outputs(plan);
+    collector.enter("", "");
+    collector.named = Named::default();
+    for module in tracer.configuration.modules() {
+        collector.module(plan, tracer, module);
+    }
+    for (name, variable) in plan.field("variables").members() {
+        collector.walk(variable.get("value"), Place::unmarked(Suspicion::of(name)));
+    }
+    for provider in tracer.configuration.providers() {
+        collector.arguments(
+            tracer,
+            provider.module_address(),
+            provider.arguments(),
+            true,
+        );
+    }
+    collector.twins
+}
+
+struct Collector<'c, 'a> {
+    secrets: &'c mut Secrets,
+    patterns: &'a [AttributePattern],
+    twins: Twins,
+    /// Long texts that were searched already: a plan holds most values three times.
+    searched: HashSet<&'a str>,
+    address: &'a str,
+    named: Named<'a>,
+}
+
+/// What is known about a value from what is around it.
+#[derive(Clone, Copy)]
+struct Place<'v> {
+    hidden: bool,
+    marks: Value<'v>,
+    /// The value and the marks at the same path on the change's other side.
+    other: (Value<'v>, Value<'v>),
+    suspicion: Suspicion,
+    /// The top-level attribute, and the last key below it.
+    keys: (&'v str, &'v str),
+    nesting: u8,
+}
+
+impl<'v> Place<'v> {
+    fn marked_by(marks: Value<'v>) -> Self {
+        Self {
+            hidden: false,
+            marks,
+            other: (Value::absent(), Value::absent()),
+            suspicion: Suspicion::None,
+            keys: ("", ""),
+            nesting: 0,
+        }
+    }
+
+    fn unmarked(suspicion: Suspicion) -> Self {
+        Self {
+            suspicion,
+            ..Self::marked_by(Value::absent())
+        }
+    }
+
+    fn hidden() -> Self {
+        Self {
+            hidden: true,
+            ..Self::unmarked(Suspicion::None)
+        }
+    }
+
+    fn step(mut self, parent: Value<'v>, step: Step<'v>, child: Value<'v>) -> Self {
+        self.marks = self.marks.step(step);
+        // After an insertion, the same position holds another element.
+        let lines_up =
+            matches!(step, Step::Key(_)) || parent.items().len() == self.other.0.items().len();
+        self.other = match self.other.1.step(step) {
+            marks if lines_up && !marks.is_empty() => (self.other.0.step(step), marks),
+            _ => (Value::absent(), Value::absent()),
+        };
+        match step {
+            Step::Index(index) => self.suspicion = self.suspicion.of_item(parent, index),
+            Step::Key(key) => {
+                self.suspicion = self.suspicion.of_member(parent, key);
+                self.hidden |= is_write_only(key, child);
+                self.keys = if self.keys.0.is_empty() {
+                    (key, "")
+                } else {
+                    (self.keys.0, key)
+                };
+            }
+        }
+        self
+    }
+}
+
+impl<'a> Collector<'_, 'a> {
+    fn enter(&mut self, resource_type: &str, address: &'a str) {
+        self.address = address;
+        self.named = Named::new(self.patterns, resource_type, address);
+    }
+
+    fn both_sides(&mut self, values: Attribute<'a>) {
+        let before = (values.before, values.before_sensitive);
+        let after = (values.after, values.after_sensitive);
+        for ((value, marks), other) in [(before, after), (after, before)] {
+            self.walk(
+                value,
+                Place {
+                    other,
+                    ..Place::marked_by(marks)
+                },
+            );
+        }
+    }
+
+    fn walk(&mut self, value: Value<'a>, place: Place<'a>) {
+        self.walk_any(value, place, &|searched, text| {
+            text.len() < 64 || searched.insert(text)
+        });
+    }
+
+    /// `is_new` remembers texts, which it can do only for those that live as long as the plan.
+    fn walk_any<'v>(
+        &mut self,
+        value: Value<'v>,
+        mut place: Place<'v>,
+        is_new: &dyn Fn(&mut HashSet<&'a str>, &'v str) -> bool,
+    ) {
+        place.hidden |= place.marks.is_true() || place.other.1.is_true() || self.named.is_named();
+        if let Some(text) = value.as_text() {
+            if place.hidden || place.suspicion.condemns_value(value) {
+                self.secrets.add(text);
+                if place.hidden && Reach::of(text.trim()) == Reach::Weak {
+                    self.twins.insert(self.address, place.keys, text);
+                }
+            } else if value.kind() == Kind::String
+                && (self.named.is_active() || is_new(&mut self.searched, text))
+            {
+                match Json::embedded(text).filter(|_| place.nesting < NESTING) {
+                    Some(json) => {
+                        let place = Place {
+                            nesting: place.nesting + 1,
+                            ..place
+                        };
+                        self.walk_any(json.root(), place, &|_, _| true);
+                    }
+                    None => self.secrets.add_found_in(text),
+                }
+            }
+            return;
+        }
+        for (step, child) in value.entries().filter(|(_, child)| !child.is_empty()) {
+            let outer = self.named.push(step);
+            self.walk_any(child, place.step(value, step, child), is_new);
+            self.named.pop(outer);
+        }
+    }
+
+    fn outputs(&mut self, plan: &'a Plan) {
+        for output in plan.outputs() {
+            let values = output.values();
+            let is_marked =
+                values.before_sensitive.marks_any() || values.after_sensitive.marks_any();
+            self.output(output.name, values.before, is_marked);
+            self.output(output.name, values.after, is_marked);
+        }
+        for state in [
+            plan.field("prior_state").get("values"),
+            plan.field("planned_values"),
+        ] {
+            for (name, output) in state.get("outputs").members() {
+                self.output(name, output.get("value"), output.get("sensitive").is_true());
+            }
+        }
+    }
+
+    /// An output has one mark for all of it, which a whole resource gets for one password inside.
+    fn output(&mut self, name: &str, value: Value<'a>, is_marked: bool) {
+        self.address = "";
+        self.named = Named::for_output(self.patterns, name);
+        let suspicion = Suspicion::of(name);
+        if is_marked && value.is_container() {
+            self.secrets.add_parts_of_value(value, "", suspicion, 0);
+        }
+        let hidden =
+            is_marked && value.items().all(|it| !it.is_container()) && value.kind() != Kind::Object;
+        self.walk(
+            value,
+            Place {
+                hidden,
+                ..Place::unmarked(suspicion)
+            },
+        );
+    }
+
+    fn module(&mut self, plan: &'a Plan, tracer: &Tracer<'a>, module: &Module<'a>) {
+        let caller = tracer.configuration.parent(module);
+        for (name, variable) in module.variables().members() {
+            let hidden = variable.get("sensitive").is_true() || variable.get("ephemeral").is_true();
+            let place = Place {
+                hidden,
+                ..Place::unmarked(Suspicion::of(name))
+            };
+            self.walk(variable.get("default"), place);
+            match caller {
+                None if hidden => self.walk(plan.variable(name), place),
+                Some(caller) if hidden => {
+                    self.feeding(tracer, &caller.path, module.arguments().get(name))
+                }
+                _ => {}
+            }
+        }
+        for (name, output) in module.outputs().members() {
+            let literal = Expression(output.get("expression")).constant();
+            self.output(name, literal, output.get("sensitive").is_true());
+        }
+        self.named = Named::default();
+        self.secrets
+            .add_found_in(module.call.get("source").as_str().unwrap_or_default());
+        self.arguments(
+            tracer,
+            caller.map_or("", |it| &it.path),
+            module.arguments(),
+            false,
+        );
+        for block in module.blocks() {
+            let provisioners = block.provisioners().map(|(_, arguments)| arguments);
+            for arguments in provisioners.chain([block.arguments()]) {
+                self.arguments(tracer, &module.path, arguments, false);
+            }
+        }
+    }
+
+    fn arguments(
+        &mut self,
+        tracer: &Tracer<'a>,
+        module: &str,
+        block: Expression<'a>,
+        of_provider: bool,
+    ) {
+        for (step, inner) in block.0.entries() {
+            let argument = Expression(inner);
+            match step {
+                Step::Key(name) if argument.is_leaf() => {
+                    if name.ends_with("_wo") || (of_provider && names::is_provider_credential(name))
+                    {
+                        self.feeding(tracer, module, argument);
+                    } else {
+                        self.walk(argument.constant(), Place::unmarked(Suspicion::of(name)));
+                    }
+                }
+                _ => self.arguments(tracer, module, argument, of_provider),
+            }
+        }
+    }
+
+    /// Takes the literal or the one variable that a secret argument is given. With several
+    /// references there is no telling the secret from, say, the key that it is looked up by.
+    fn feeding(&mut self, tracer: &Tracer<'a>, module: &str, argument: Expression<'a>) {
+        self.walk(argument.constant(), Place::hidden());
+        let sources = tracer.sources(Scope::of_module(module), argument);
+        if argument.whole_references().len() == 1
+            && sources.iter().all(|it| it.references.len() <= 1)
+        {
+            sources
+                .iter()
+                .for_each(|source| self.walk(source.value, Place::hidden()));
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Judges a value by its looks alone.
+
+use super::HIDDEN;
+use super::names::listed;
+
+/// A setting, not a secret: nothing, a flag, a small number, or a word that switches something.
+pub fn like_switch(text: &str) -> bool {
+    const SWITCHES: &str = "true false yes no on off null none nil enabled disabled required optional auto always never";
+    let text = text.trim();
+    !text.chars().any(char::is_alphanumeric) && text.len() < 4
+        || text.bytes().all(|it| it == b'*')
+        || (text.len() < 4 && text.parse::<i32>().is_ok())
+        || (text.len() < 9 && !text.contains(' ') && listed(SWITCHES, &text.to_ascii_lowercase()))
+}
+
+/// Says where a secret is kept, or stands in for one.
+pub fn like_pointer(text: &str) -> bool {
+    const STARTS: [&str; 16] = [
+        HIDDEN,
+        "arn:aws",
+        "@Microsoft.KeyVault(",
+        "vault:",
+        "ref+",
+        "op://",
+        "/subscriptions/",
+        "alias/",
+        "/run/",
+        "/var/",
+        "/etc/",
+        "~/",
+        "./",
+        "file://",
+        "(sensitive",
+        "os.environ",
+    ];
+    let wrapped = |open, close| text.starts_with(open) && text.ends_with(close);
+    let is_variable = |name: &str| name.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+    STARTS.iter().any(|start| text.starts_with(start))
+        || (wrapped("${", "}") && !text.contains(":-"))
+        || wrapped("{{", "}}")
+        || text.starts_with("$(")
+        || text.strip_prefix('$').is_some_and(is_variable)
+        || (text.starts_with("projects/") && text.matches('/').count() >= 3)
+        || (text.starts_with("https://") && text.contains(".vault.azure.net/"))
+}
+
+/// One long word of letters and digits that take turns, as a generator makes them.
+pub fn random(text: &str) -> bool {
+    let class = |it: &u8| (it.is_ascii_digit(), it.is_ascii_uppercase());
+    let alphanumeric = text
+        .as_bytes()
+        .windows(2)
+        .filter(|it| it.iter().all(u8::is_ascii_alphanumeric));
+    let turns = alphanumeric
+        .filter(|pair| class(&pair[0]) != class(&pair[1]))
+        .count();
+    text.len() >= 16
+        && turns * 5 >= text.len()
+        && !text.contains(char::is_whitespace)
+        && !like_locator(text)
+}
+
+/// Could be a secret: neither a plain word, a constant, a date, nor the address of something.
+pub fn private(text: &str) -> bool {
+    let only = |allowed: fn(u8) -> bool| text.bytes().all(allowed);
+    let is_word =
+        text.len() < 16 && only(|it| it.is_ascii_alphabetic() || matches!(it, b'-' | b'_'));
+    let is_constant = only(|it| it.is_ascii_uppercase() || it == b'_');
+    let is_date_or_ip = !only(|it| it.is_ascii_digit())
+        && only(|it| it.is_ascii_digit() || b"-.:/TZ".contains(&it));
+    text.len() >= 6
+        && !is_word
+        && !is_constant
+        && !is_date_or_ip
+        && !common(text)
+        && !like_locator(text)
+}
+
+/// A URL, path, host name, ARN, cloud id or IAM action.
+fn like_locator(text: &str) -> bool {
+    let is_name = |it: &str| {
+        it.bytes()
+            .all(|it| it.is_ascii_lowercase() || it.is_ascii_digit() || b"-._".contains(&it))
+    };
+    let is_letters =
+        |it: &str| !it.is_empty() && it.bytes().all(|it| it.is_ascii_alphabetic() || it == b'*');
+    let is_host = |it: &str| {
+        is_name(it)
+            && it
+                .rsplit_once('.')
+                .is_some_and(|(_, end)| end.len() <= 8 && is_letters(end))
+    };
+    let is_cloud_id = |(kind, id): (&str, &str)| {
+        kind.len() <= 8
+            && is_letters(kind)
+            && matches!(id.len(), 8 | 17)
+            && id.bytes().all(|it| it.is_ascii_hexdigit())
+    };
+    let is_path = text.starts_with('/') && text.split('/').all(is_name);
+    !text.contains(char::is_whitespace)
+        && (text.starts_with("arn:")
+            || text.contains("://")
+            || is_path
+            || text.split([':', '/']).next().is_some_and(is_host)
+            || text.split_once('-').is_some_and(is_cloud_id)
+            || text
+                .split_once(':')
+                .is_some_and(|(service, action)| is_name(service) && is_letters(action)))
+}
+
+/// A word that plans are full of, whether or not someone marked it.
+pub fn common(text: &str) -> bool {
+    const WORDS: &str = "administrator application aurora backend cluster config database default development \
+        disabled enabled example external frontend internal latest localhost mariadb master mongodb network \
+        oracle password postgres postgresql primary private production public readonly redis replica required \
+        optional sandbox secondary secret server service sqlserver staging standard string system terraform \
+        testing ubuntu username worker utf-8 0.0.0.0 0.0.0.0/0 127.0.0.1 application/json";
+    let is_region = || match text.split('-').collect::<Vec<_>>()[..] {
+        [area, direction, number] => {
+            let compass = ["north", "south", "east", "west", "central"];
+            area.len() == 2
+                && number.len() <= 2
+                && compass.iter().any(|it| direction.starts_with(it))
+        }
+        _ => false,
+    };
+    text.len() <= 16
+        && !text.contains(' ')
+        && (listed(WORDS, &text.to_ascii_lowercase()) || is_region())
+}

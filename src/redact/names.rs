@@ -1,0 +1,266 @@
+//! What a name says about the value under it: the first half of "looks like a secret".
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::looks;
+use crate::plan::{Kind, Value};
+
+/// How strongly a name says that its value is secret.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Suspicion {
+    #[default]
+    None,
+    /// `stripe_key`: secret if the value looks generated.
+    IfRandom,
+    /// `token_github`, or a member of `secrets`: secret unless the value is plainly something else.
+    Likely,
+    /// `password`: secret unless the value is a switch or points to the secret.
+    Sure,
+}
+
+/// Every secret name holds one of these, which rules most names out in one pass.
+static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let hints = "pass pw secret token key cred auth connection psk pin salt sig cookie kubeconfig dockerc webhook pat";
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).prefilter(false);
+    builder
+        .build(hints.split(' '))
+        .expect("the hints are few and short")
+});
+
+/// Whether the name alone, such as `db_password`, says that its value is secret.
+pub fn is_secret_name(name: &str) -> bool {
+    Suspicion::of(name) == Suspicion::Sure
+}
+
+/// Whether a provider's argument holds a credential.
+pub fn is_provider_credential(argument: &str) -> bool {
+    is_secret_name(argument)
+        || matches!(
+            argument,
+            "client_key" | "key_material" | "client_certificate"
+        )
+}
+
+impl Suspicion {
+    pub fn of(name: &str) -> Self {
+        if name.len() > 200 || !HINTS.is_match(name) {
+            return Self::None;
+        }
+        let spaced = spaced_words(name);
+        let words: Vec<&str> = spaced.split_ascii_whitespace().collect();
+        let at_each_word = (0..words.len()).map(|at| {
+            let (before, after) = (&words[..at], &words[at + 1..]);
+            let own = of_word(before.last().copied().unwrap_or_default(), words[at]);
+            if before.last().is_some_and(|it| disowns(it)) || after.iter().any(|it| refers(it)) {
+                Self::None
+            } else if after.iter().all(|it| is_form(it)) {
+                own
+            } else if own == Self::Sure {
+                Self::Likely
+            } else {
+                Self::None
+            }
+        });
+        at_each_word.max().unwrap_or_default()
+    }
+
+    /// The suspicion on the value called `key` inside a value under this suspicion.
+    pub fn inherited_by(self, key: &str) -> Self {
+        let own = Self::of(key);
+        if self >= Self::Likely && own < Self::Likely && !is_public_name(key) {
+            return if is_form(key) { self } else { Self::Likely };
+        }
+        own
+    }
+
+    /// The suspicion on the member `key` of `object`, which is under this suspicion.
+    pub fn of_member(self, object: Value<'_>, key: &str) -> Self {
+        self.beside(key, |name| object.get(name).as_str())
+    }
+
+    /// The same, given a way to look up the object's other members.
+    pub fn beside<'s>(self, key: &str, member: impl Fn(&str) -> Option<&'s str>) -> Self {
+        let own = self.inherited_by(key);
+        if is_value_key(key) {
+            let labels = LABEL_KEYS.into_iter().filter_map(member);
+            return labels.map(Self::of).fold(own, Self::max);
+        }
+        if matches!(key, "data" | "stringData") && member("kind") == Some("Secret") {
+            return Self::Sure;
+        }
+        own
+    }
+
+    /// The suspicion on an element of `array`, which may be a command line: `["--token", "…"]`.
+    pub fn of_item(self, array: Value<'_>, index: usize) -> Self {
+        let previous = index.checked_sub(1).and_then(|at| array.at(at).as_str());
+        let is_flag = |it: &&str| it.starts_with('-') && !it.contains(['=', ' ']);
+        match previous.filter(is_flag) {
+            Some(flag) if array.at(index).as_str().filter(is_flag).is_none() => {
+                self.max(Self::of(flag))
+            }
+            _ => self,
+        }
+    }
+
+    /// Whether a value under this suspicion is taken for a secret.
+    pub fn condemns(self, text: &str) -> bool {
+        match self {
+            Self::None => false,
+            _ if looks::like_switch(text) || looks::like_pointer(text) => false,
+            Self::IfRandom => looks::random(text),
+            Self::Likely => looks::private(text),
+            Self::Sure => true,
+        }
+    }
+
+    pub fn condemns_value(self, value: Value<'_>) -> bool {
+        self != Self::None
+            && value.kind() != Kind::Bool
+            && value.as_text().is_some_and(|it| self.condemns(it))
+    }
+}
+
+/// The members that name the `value` beside them.
+pub const LABEL_KEYS: [&str; 7] = [
+    "name",
+    "Name",
+    "key",
+    "Key",
+    "ParameterKey",
+    "header_name",
+    "parameter_name",
+];
+
+pub fn is_value_key(key: &str) -> bool {
+    matches!(
+        key,
+        "value" | "Value" | "values" | "ParameterValue" | "header_value" | "parameter_value"
+    )
+}
+
+/// Whether a name is one of those that describe a thing, such as `host` or `image`.
+pub fn is_public_name(name: &str) -> bool {
+    const PUBLIC: &str = "host hostname port engine region zone image repository tag user username database \
+        dbname db identifier cluster effect action resource principal service sid namespace protocol key \
+        class address domain bucket group family cpu memory driver owner team tier email app";
+    let spaced = spaced_words(name);
+    spaced
+        .split_ascii_whitespace()
+        .next_back()
+        .is_some_and(|last| refers(last) || listed(PUBLIC, last))
+}
+
+/// `dbPassword`, `DB_PASSWORD` and `db.password` all give `db password`.
+fn spaced_words(name: &str) -> String {
+    let bytes = name.as_bytes();
+    let mut words = String::with_capacity(name.len() + 4);
+    for (at, byte) in bytes.iter().enumerate() {
+        let follows_lower = at > 0 && bytes[at - 1].is_ascii_lowercase();
+        let starts_word = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        if byte.is_ascii_uppercase() && (follows_lower || starts_word) {
+            words.push(' ');
+        }
+        words.push(if byte.is_ascii_alphabetic() {
+            byte.to_ascii_lowercase().into()
+        } else {
+            ' '
+        });
+    }
+    words
+}
+
+pub(super) fn listed(list: &str, word: &str) -> bool {
+    let bytes = list.as_bytes();
+    let is_whole = |at: usize| {
+        (at == 0 || bytes[at - 1] == b' ')
+            && bytes.get(at + word.len()).is_none_or(|it| *it == b' ')
+    };
+    !word.is_empty() && list.match_indices(word).any(|(at, _)| is_whole(at))
+}
+
+fn of_word(previous: &str, word: &str) -> Suspicion {
+    const ENDINGS: [&str; 10] = [
+        "password",
+        "passwd",
+        "passphrase",
+        "secret",
+        "token",
+        "apikey",
+        "secretkey",
+        "privatekey",
+        "accesskey",
+        "connectionstring",
+    ];
+    const SECRET_KEYS: &str = "private secret api access signing encryption master license licence shared preshared \
+        account auth hmac session subscription integration";
+    const PUBLIC_KEYS: &str = "public pub kms hash range sort partition ssh object s tag cache host state foreign \
+        idempotency authorized site publishable source condition label topology";
+    match word {
+        _ if ENDINGS.iter().any(|ending| word.ends_with(ending)) => Suspicion::Sure,
+        "pass" | "pwd" | "pw" | "psk" | "passcode" | "passwords" | "credential" | "credentials"
+        | "creds" | "kubeconfig" | "dockerconfigjson" | "dockercfg" => Suspicion::Sure,
+        "string" if previous == "connection" => Suspicion::Likely,
+        "key" | "keys" if listed(SECRET_KEYS, previous) => Suspicion::Sure,
+        "key" | "keys" if !previous.is_empty() && !listed(PUBLIC_KEYS, previous) => {
+            Suspicion::IfRandom
+        }
+        "secrets" | "tokens" | "authorization" | "pin" => Suspicion::Likely,
+        "auth" | "salt" | "sig" | "signature" | "cookie" | "webhook" | "pat" => Suspicion::IfRandom,
+        _ => Suspicion::None,
+    }
+}
+
+/// A word after which the secret word means something else: `existing_secret`, `creation_token`.
+fn disowns(word: &str) -> bool {
+    listed(
+        "existing pull creation idempotency next max min num require use has allow no ask",
+        word,
+    )
+}
+
+/// A word that only says in which form the value comes: `password_hash`, `private_key_pem`.
+fn is_form(word: &str) -> bool {
+    listed(
+        "value values string data text plain plaintext raw base b hex pem openssh pkcs json hash wo content contents",
+        word,
+    )
+}
+
+/// A word that makes a name refer to a secret, or describe one: `secret_arn`, `token_validity`.
+fn refers(word: &str) -> bool {
+    const REFERRING: &str = "arn arns id ids name names ref refs reference from path paths file files filename dir \
+        url urls uri endpoint endpoints version versions type types kind length size count validity ttl \
+        lifetime duration timeout expiry expiration expires age days hours minutes seconds units policy policies \
+        rotation enabled disabled required reset method methods mode format algorithm prefix suffix source \
+        provider manager store engine scope scopes issuer audience header location description status date \
+        time at usage spec fingerprint selector class role claim parameter param alias label labels \
+        annotations authentication encryption limit permissions vault mount settings config configuration";
+    listed(REFERRING, word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_name_is_known_in_any_spelling() {
+        let names = "password DB_PASSWORD dbPassword PGPASSWORD spring.datasource.password x-api-key APIKey \
+            client_secret secret_string private_key_pem password2 AWS_SECRET_ACCESS_KEY SMTP_PASS proxy_password";
+        for name in names.split(' ') {
+            assert!(is_secret_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_refers_to_a_secret_is_not_one() {
+        let names = "secret_arn kms_key_id token_validity secretName password_wo_version public_key hash_key key \
+            minimum_password_length existingSecret creation_token PASSWORD_FILE bypass secret_key_ref author";
+        for name in names.split(' ') {
+            assert_eq!(Suspicion::of(name), Suspicion::None, "{name}");
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Finds what to hide in one text: copies of known secrets, and whatever looks like one.
+
+use std::ops::Range;
+
+use super::decode::{self, Derived, ESCAPES};
+use super::index::Reach;
+use super::secrets::{self, DigestStart, NESTING, Secrets};
+use super::{HIDDEN, Reason, assignments, shapes};
+
+/// A stretch of a text that must not be shown.
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub range: Range<usize>,
+    pub reason: Reason,
+}
+
+/// A search for the known secrets.
+#[derive(Clone, Copy)]
+pub struct Search<'s> {
+    pub(super) secrets: &'s Secrets,
+    pub(super) least: Reach,
+    /// Digests of values that hold a secret, through which it could be guessed.
+    pub(super) digests: &'s [DigestStart],
+}
+
+impl<'s> Search<'s> {
+    /// Also finds short and common secrets, for a text in which a copy is to be expected.
+    pub fn thorough(self) -> Self {
+        Self {
+            least: Reach::Weak,
+            ..self
+        }
+    }
+
+    pub fn with_digests(self, digests: &'s [DigestStart]) -> Self {
+        Self { digests, ..self }
+    }
+
+    /// What to hide, in order and without overlaps.
+    pub fn spans(self, text: &str) -> Vec<Span> {
+        let mut found = self.copies(text);
+        look_alikes(text, &mut found);
+        merge(text, found)
+    }
+
+    /// Only the copies of known secrets, and what is encoded, in no order.
+    pub fn copies(self, text: &str) -> Vec<Span> {
+        let mut found = Vec::new();
+        self.search(text.as_bytes(), 0, &mut found);
+        for span in &mut found {
+            span.range =
+                text.floor_char_boundary(span.range.start)..text.ceil_char_boundary(span.range.end);
+        }
+        found
+    }
+
+    /// Only the copies that are not encoded.
+    pub(super) fn plain_copies(self, text: &str) -> Vec<Span> {
+        let mut found = Vec::new();
+        self.secrets
+            .index
+            .find(text.as_bytes(), self.least, &mut found);
+        merge(text, found)
+    }
+
+    /// Whether a text of JSON holds a secret that is more than one of its strings.
+    pub fn finds_document(self, json: &str) -> bool {
+        self.plain_copies(json).iter().any(|span| {
+            let found = &json[span.range.clone()];
+            found.replace("\\\"", "").contains('"') || found.len() >= json.trim().len()
+        })
+    }
+
+    /// The text with `(hidden)` for each secret, and the reason for the first.
+    pub fn hide(self, text: &str) -> (String, Option<Reason>) {
+        let spans = self.spans(text);
+        (
+            blank(text, 0..text.len(), &spans),
+            spans.first().map(|it| it.reason),
+        )
+    }
+
+    fn search(self, text: &[u8], depth: u8, found: &mut Vec<Span>) {
+        self.secrets.index.find(text, self.least, found);
+        if depth >= NESTING || text.len() < 6 {
+            return;
+        }
+        for unescaped in ESCAPES
+            .into_iter()
+            .filter_map(|it| Derived::unescaped(text, it))
+        {
+            let first = found.len();
+            self.search(&unescaped.bytes, depth + 1, found);
+            for span in &mut found[first..] {
+                span.range = unescaped.origin(span.range.clone());
+            }
+        }
+        for range in decode::base64_runs(text).filter(|it| it.len() >= 6) {
+            let run = &text[range.clone()];
+            // A run may begin with a word that is no part of the encoding, as in `sha256-…`.
+            let prefix = run
+                .iter()
+                .take(8)
+                .position(|it| *it == b'-')
+                .map(|at| at + 1);
+            let mut decodings = (0..4).chain(prefix).map(|skip| decode::base64(run, skip));
+            let reason = decodings.find_map(|bytes| self.in_decoded(bytes, depth));
+            found.extend(reason.map(|reason| Span { range, reason }));
+        }
+        for range in decode::hex_runs(text).filter(|it| it.len() >= 8) {
+            let run = &text[range.clone()];
+            let reason = [run, &run[1..]]
+                .into_iter()
+                .find_map(|it| self.in_decoded(decode::hex(it), depth));
+            found.extend(reason.map(|reason| Span { range, reason }));
+        }
+    }
+
+    fn in_decoded(self, mut bytes: Vec<u8>, depth: u8) -> Option<Reason> {
+        let is_near = secrets::digest_start(&bytes).is_some_and(|it| self.digests.contains(it));
+        if is_near || self.secrets.has_digest(&bytes) {
+            return Some(Reason::Copy);
+        }
+        match decode::gunzip(&bytes) {
+            Some((unpacked, true)) => bytes = unpacked,
+            Some((_, false)) => return Some(Reason::Shape),
+            None => {}
+        }
+        let mut found = Vec::new();
+        // Most runs are plain words, which decode to noise. Only text can hold a further encoding.
+        let printable = bytes
+            .iter()
+            .filter(|it| it.is_ascii_graphic() || it.is_ascii_whitespace());
+        if printable.count() * 4 >= bytes.len() * 3 {
+            self.search(&bytes, depth + 1, &mut found);
+            look_alikes(&decode::as_text(bytes).unwrap_or_default(), &mut found);
+        } else {
+            self.secrets.index.find(&bytes, Reach::Word, &mut found);
+        }
+        found.first().map(|span| span.reason)
+    }
+}
+
+fn look_alikes(text: &str, found: &mut Vec<Span>) {
+    let span = |reason| move |range| Span { range, reason };
+    found.extend(shapes::find(text).map(span(Reason::Shape)));
+    found.extend(assignments::find(text).into_iter().map(span(Reason::Name)));
+}
+
+fn merge(text: &str, mut spans: Vec<Span>) -> Vec<Span> {
+    // Searching a text again must leave it as it is.
+    let is_hidden_already = |span: &Span| {
+        let from = span.range.end.saturating_sub(HIDDEN.len());
+        (from..=span.range.start).any(|at| text.as_bytes()[at..].starts_with(HIDDEN.as_bytes()))
+    };
+    spans.retain(|span| !span.range.is_empty() && !is_hidden_already(span));
+    // What looks like a secret was also collected as one, and its looks are the better reason.
+    spans.sort_by_key(|span| (span.range.start, span.reason == Reason::Copy));
+    for span in &mut spans {
+        span.range =
+            text.floor_char_boundary(span.range.start)..text.ceil_char_boundary(span.range.end);
+    }
+    spans.dedup_by(|next, span| {
+        let touches = next.range.start <= span.range.end;
+        if touches {
+            span.range.end = span.range.end.max(next.range.end);
+        }
+        touches
+    });
+    spans
+}
+
+/// The spans, out of those of a whole text, that reach into a part of it.
+pub fn spans_in<'s>(part: &Range<usize>, spans: &'s [Span]) -> &'s [Span] {
+    let spans = &spans[spans.partition_point(|span| span.range.end <= part.start)..];
+    &spans[..spans.partition_point(|span| span.range.start < part.end)]
+}
+
+/// A part of a text, with `(hidden)` in place of the spans.
+pub fn blank(text: &str, part: Range<usize>, spans: &[Span]) -> String {
+    let mut shown = String::new();
+    let mut done = part.start;
+    for span in spans_in(&part, spans) {
+        shown.extend([&text[done..span.range.start.max(done)], HIDDEN]);
+        done = span.range.end.min(part.end);
+    }
+    shown.push_str(&text[done..part.end]);
+    shown
+}

@@ -1,0 +1,211 @@
+//! The set of known secrets, and what else each one gives away: its parts, encodings and digests.
+
+use std::cell::OnceCell;
+
+use hashbrown::HashSet;
+use sha2::Digest;
+
+use super::decode::{self, Derived, ESCAPES};
+use super::index::{Index, Reach};
+use super::names::{self, Suspicion};
+use super::{Reason, assignments, looks, shapes};
+use crate::plan::{Json, Step, Value};
+
+/// How many encodings or documents deep a value is opened.
+pub const NESTING: u8 = 3;
+
+/// The start of a digest, which is as much as MD5 has.
+pub type DigestStart = [u8; 16];
+
+#[derive(Default)]
+pub struct Secrets {
+    pub(super) index: Index,
+    /// Exactly as they were found, for their digests.
+    exact: HashSet<Box<[u8]>>,
+    digests: OnceCell<HashSet<DigestStart>>,
+}
+
+impl Secrets {
+    /// A value that the team names. It is hidden however short it is.
+    pub fn add_named(&mut self, secret: &str) {
+        let secret = secret.trim();
+        // A masked JSON file has lines such as `{`.
+        if secret.len() >= 4 || secret.chars().any(char::is_alphanumeric) {
+            let reach = if secret.len() >= 4 {
+                Reach::Anywhere
+            } else {
+                Reach::Word
+            };
+            self.index
+                .insert(secret.as_bytes(), reach, Reason::Settings);
+            self.add(secret);
+        }
+    }
+
+    /// A value that some layer hides.
+    pub fn add(&mut self, secret: &str) {
+        self.add_nested(secret, 0);
+    }
+
+    fn add_nested(&mut self, secret: &str, depth: u8) {
+        let trimmed = secret.trim();
+        if trimmed.is_empty() || self.exact.contains(secret.as_bytes()) {
+            return;
+        }
+        self.exact.insert(secret.as_bytes().into());
+        if trimmed.len() < secret.len() {
+            return self.add_nested(trimmed, depth);
+        }
+        if looks::like_switch(secret) && secret.parse::<i32>().is_err() {
+            return;
+        }
+        let reach = Reach::of(secret);
+        self.index.insert(secret.as_bytes(), reach, Reason::Copy);
+        if reach == Reach::Anywhere && depth < NESTING {
+            self.add_decoded(secret, depth + 1);
+            self.add_parts(secret, depth + 1);
+        }
+    }
+
+    /// The secret may itself be the encoded form, and its copy the plain one.
+    fn add_decoded(&mut self, secret: &str, depth: u8) {
+        let bytes = secret.as_bytes();
+        let unescaped = ESCAPES
+            .into_iter()
+            .filter_map(|escape| Derived::unescaped(bytes, escape));
+        let texts = unescaped.filter_map(|it| decode::as_text(it.bytes));
+        for text in texts.chain(decode::base64_text(secret)) {
+            self.add_nested(&text, depth);
+        }
+        let binary = match bytes {
+            _ if bytes.len() >= 16 && bytes.iter().all(u8::is_ascii_hexdigit) => decode::hex(bytes),
+            [.., b'='] if bytes.len() >= 12 && bytes.len().is_multiple_of(4) => {
+                decode::base64(bytes, 0)
+            }
+            _ => return,
+        };
+        if binary.len() >= 8 && str::from_utf8(&binary).is_err() {
+            self.index.insert(&binary, Reach::Anywhere, Reason::Copy);
+            self.exact.insert(binary.into());
+        }
+    }
+
+    /// One sensitive word marks a whole document. Providers pass its parts on, but most of them
+    /// are `us-east-1` and `#!/bin/bash`, so only those that could be the secret are taken.
+    fn add_parts(&mut self, document: &str, depth: u8) {
+        if let Some(json) = Json::embedded(document) {
+            return self.add_parts_of_value(json.root(), "", Suspicion::None, depth);
+        }
+        self.add_found_in_nested(document, depth);
+        if !document.contains([' ', '\n', '=', ':']) {
+            return;
+        }
+        let mut done = 0;
+        for assignment in assignments::all(document).filter(|it| !names::is_public_name(it.name)) {
+            if assignment.value_start >= done {
+                let value = assignment.value();
+                done = value.end;
+                self.add_if_private(&document[value], depth);
+            }
+        }
+        let words = document.split(|it: char| it.is_whitespace() || "\"',;".contains(it));
+        let lone_words = document
+            .lines()
+            .map(str::trim)
+            .filter(|it| !it.contains([' ', '=', ':']));
+        let lone_words =
+            lone_words.filter(|it| it.len() >= 12 && it.contains(|it: char| it.is_ascii_digit()));
+        for word in words.filter(|it| looks::random(it)).chain(lone_words) {
+            self.add_if_private(word, NESTING);
+        }
+    }
+
+    /// Takes what could be the secret from a value that is hidden as a whole.
+    pub(super) fn add_parts_of_value(
+        &mut self,
+        value: Value<'_>,
+        key: &str,
+        suspicion: Suspicion,
+        depth: u8,
+    ) {
+        if let Some(text) = value.as_text() {
+            if suspicion.condemns_value(value) {
+                self.add_nested(text, depth);
+            } else if !names::is_public_name(key) {
+                self.add_if_private(text, depth);
+            }
+            return self.add_found_in_nested(text, depth);
+        }
+        for (step, inner) in value.entries() {
+            match step {
+                Step::Key(key) => {
+                    self.add_parts_of_value(inner, key, suspicion.of_member(value, key), depth)
+                }
+                Step::Index(at) => {
+                    self.add_parts_of_value(inner, key, suspicion.of_item(value, at), depth)
+                }
+            }
+        }
+    }
+
+    fn add_if_private(&mut self, part: &str, depth: u8) {
+        if looks::private(part) && !looks::like_pointer(part) {
+            self.add_nested(part, depth);
+        }
+    }
+
+    /// Takes what looks like a secret from a text that is not one itself.
+    pub fn add_found_in(&mut self, text: &str) {
+        self.add_found_in_nested(text, 0);
+    }
+
+    fn add_found_in_nested(&mut self, text: &str, depth: u8) {
+        if text.len() < 6 || depth > NESTING {
+            return;
+        }
+        for range in shapes::find(text).chain(assignments::find(text)) {
+            let found = text.get(range).unwrap_or_default();
+            self.add_nested(found, depth + 1);
+            // A value that ran to the end of its line may have taken a comment or a command along.
+            let first = found.split([' ', ';', '&', ',']).next().unwrap_or_default();
+            self.add_if_private(first, NESTING);
+        }
+        if text.len() >= 16
+            && let Some(decoded) = decode::base64_text(text)
+        {
+            self.add_found_in_nested(&decoded, depth + 1);
+        }
+    }
+
+    /// Whether the bytes are a digest of a secret.
+    pub(super) fn has_digest(&self, bytes: &[u8]) -> bool {
+        let all = || {
+            self.exact
+                .iter()
+                .flat_map(|secret| digests(secret))
+                .collect()
+        };
+        digest_start(bytes).is_some_and(|start| self.digests.get_or_init(all).contains(start))
+    }
+}
+
+/// The start of the bytes, if they are as long as some digest.
+pub fn digest_start(bytes: &[u8]) -> Option<&DigestStart> {
+    bytes
+        .first_chunk()
+        .filter(|_| matches!(bytes.len(), 16 | 20 | 28 | 32 | 48 | 64))
+}
+
+pub fn digests(bytes: &[u8]) -> [DigestStart; 6] {
+    fn start<D: Digest>(bytes: &[u8]) -> DigestStart {
+        D::digest(bytes).first_chunk().copied().unwrap_or_default()
+    }
+    [
+        start::<md5::Md5>(bytes),
+        start::<sha1::Sha1>(bytes),
+        start::<sha2::Sha224>(bytes),
+        start::<sha2::Sha256>(bytes),
+        start::<sha2::Sha384>(bytes),
+        start::<sha2::Sha512>(bytes),
+    ]
+}

@@ -1,0 +1,170 @@
+//! A review in GitHub's Markdown, within a budget of bytes.
+//!
+//! Text from a plan never starts a line outside a fence, and inside one it follows a sign or an indent.
+
+mod budget;
+mod escape;
+mod pieces;
+
+pub use escape::{code, prose, text};
+
+use super::words::{self, counted};
+use crate::review::{Comparison, Review};
+use budget::Slot;
+use pieces::{Piece, Tier};
+
+/// The most bytes in a comment on GitHub.
+pub const COMMENT_LIMIT: usize = 65_535;
+
+#[derive(Clone, Debug)]
+pub struct BodyOptions<'a> {
+    /// The most bytes that the text may take.
+    pub budget: usize,
+    /// The address of a page with the whole review, for when something is left out.
+    pub whole_review: Option<&'a str>,
+    pub source: Option<SourceLinks>,
+    /// How this plan differs from the one before it.
+    pub since: Option<&'a Comparison>,
+}
+
+impl Default for BodyOptions<'_> {
+    fn default() -> Self {
+        Self {
+            budget: COMMENT_LIMIT,
+            whole_review: None,
+            source: None,
+            since: None,
+        }
+    }
+}
+
+/// What a file's path is appended to, to link to it in the head commit and in the base commit.
+#[derive(Clone, Debug)]
+pub struct SourceLinks {
+    pub head: String,
+    pub base: String,
+}
+
+/// The counts, each destroy, the findings, then all else, folded. Detail goes in steps until it
+/// fits, the least dangerous first.
+pub fn body(review: &Review, options: &BodyOptions<'_>) -> String {
+    let pieces = pieces::of(review, options);
+    let unfilled: Vec<Slot> = pieces.iter().map(|_| Slot::default()).collect();
+    let bare = assemble(review, options, &pieces, &unfilled);
+    let mut room = options.budget.saturating_sub(bare.len());
+    // Headings come with the first piece under them, so a fill can turn out a little too large.
+    while room > 0 {
+        let text = assemble(
+            review,
+            options,
+            &pieces,
+            &budget::fill(&pieces, room, options),
+        );
+        match text.len().checked_sub(options.budget) {
+            None | Some(0) => return text,
+            Some(excess) => room = room.saturating_sub(excess.max(room / 64)),
+        }
+    }
+    let summary = format!("**{}**\n", words::summary(review));
+    let pointed = format!("{summary}\n{}\n", pointer(options));
+    [bare, pointed, summary]
+        .into_iter()
+        .find(|it| it.len() <= options.budget)
+        .unwrap_or_default()
+}
+
+fn assemble(
+    review: &Review,
+    options: &BodyOptions<'_>,
+    pieces: &[Piece<'_>],
+    slots: &[Slot],
+) -> String {
+    let of = |tiers: &'static [Tier]| {
+        pieces
+            .iter()
+            .zip(slots)
+            .filter(move |(piece, _)| tiers.contains(&piece.tier()))
+    };
+    let shown = |tiers| of(tiers).map(|(_, slot)| &*slot.text).collect::<String>();
+    let count = |tiers| of(tiers).map(|(piece, _)| piece.count()).sum::<usize>();
+    let missing = |tiers, noun: &str| {
+        let missing: usize = of(tiers)
+            .filter(|(_, slot)| slot.detail.is_none())
+            .map(|(piece, _)| piece.count())
+            .sum();
+        let noun = if missing < count(tiers) {
+            format!("more {noun}")
+        } else {
+            noun.into()
+        };
+        if missing == 0 {
+            String::new()
+        } else {
+            format!("\n**No room for {}.**\n", counted(missing, &noun))
+        }
+    };
+    let mut out = format!("**{}**\n", words::summary(review));
+    out += &shown(&[Tier::Caution]);
+    out += &shown(&[Tier::Since]);
+    for (tiers, heading, noun) in [
+        (&[Tier::Destroy][..], "Destroys and replacements", "destroy"),
+        (&[Tier::Grave, Tier::Warning], "Findings", "finding"),
+    ] {
+        if count(tiers) > 0 {
+            out += &format!(
+                "\n#### {heading}\n\n{}{}",
+                shown(tiers).trim_start(),
+                missing(tiers, noun)
+            );
+        }
+    }
+    let other = if count(&[Tier::Destroy]) > 0 {
+        "other change"
+    } else {
+        "change"
+    };
+    for (tiers, noun) in [
+        (&[Tier::Alter, Tier::Add][..], other),
+        (&[Tier::Note], "note"),
+    ] {
+        let text = shown(tiers);
+        if text.is_empty() {
+            out += &missing(tiers, noun);
+        } else {
+            // A short plan that destroys nothing is all there is to read.
+            let open = if noun == "change" && text.lines().count() <= 40 {
+                " open"
+            } else {
+                ""
+            };
+            let summary = counted(count(tiers), noun);
+            out += &format!(
+                "\n<details{open}><summary>{summary}</summary>\n\n{}{}\n</details>\n",
+                text.trim_start(),
+                missing(tiers, noun)
+            );
+        }
+    }
+    if slots
+        .iter()
+        .any(|slot| slot.detail.is_none() || slot.is_cut)
+    {
+        out += &format!("\n{}\n", pointer(options));
+    }
+    let hidden = words::hidden_phrase(review)
+        .map(|it| format!("{it} · "))
+        .unwrap_or_default();
+    out + &format!(
+        "\n<sub>{hidden}fingerprint `{}`</sub>\n",
+        review.fingerprint
+    )
+}
+
+fn pointer(options: &BodyOptions<'_>) -> String {
+    match options.whole_review {
+        Some(address) => format!("Some of it is left out here: see [the whole review]({address})."),
+        None => {
+            "Some of it is left out here: `planward review PLAN` prints the whole review.".into()
+        }
+    }
+}

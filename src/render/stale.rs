@@ -1,0 +1,283 @@
+//! Says how one plan differs from another: for a stale verdict, and for a comment after a push.
+
+use std::collections::BTreeSet;
+
+use super::diff::{Line, show};
+use super::inert::{inert, shortened};
+use super::words::{code_list, counted, verb};
+use crate::plan::address;
+use crate::review::{Comparison, Difference, Fact, KeyMismatch, Leaf, Op, Suspect};
+
+/// The most lines in each list of a stale verdict.
+const MAX_LINES: usize = 60;
+
+/// The most facts shown for each side of one change.
+const MAX_FACTS: usize = 12;
+
+/// Plain text that says what differs between the reviewed plan and the fresh one.
+pub fn stale_text(comparison: &Comparison) -> String {
+    let mut parts = Vec::new();
+    parts.extend(comparison.key_mismatch.map(|mismatch| {
+        let cause = match mismatch {
+            KeyMismatch::OnlyOldIsKeyed => "The review was made with `PLANWARD_KEY`, and this job has none",
+            KeyMismatch::OnlyNewIsKeyed => "The review was made without `PLANWARD_KEY`, and this job has one",
+            KeyMismatch::OtherKey => "The review was made with another `PLANWARD_KEY` than this job has",
+        };
+        format!("{cause}, so their fingerprints cannot be compared. Give the plan job and the apply job the same key.")
+    }));
+    if comparison.ignore_lists_differ {
+        parts.push(
+            "The review was made with another `fingerprint.ignore` list than this job has.".into(),
+        );
+    }
+    if comparison.same_fingerprint {
+        parts.push("The review has this plan's fingerprint, but does not show this plan. It may have been edited.".into());
+    }
+    let lines = lines(comparison, MAX_LINES);
+    if !lines.is_empty() {
+        let lines: String = lines.iter().map(|line| format!("\n  {line}")).collect();
+        parts.push(format!(
+            "What differs (- as reviewed, + now): {}{lines}",
+            inert(&overview(comparison))
+        ));
+        parts.extend(build_ids(comparison));
+    } else if parts.is_empty() {
+        parts.push(suspects(&comparison.suspects));
+    }
+    parts.join("\n\n") + "\n"
+}
+
+/// One sentence, with code between backticks.
+pub(super) fn overview(comparison: &Comparison) -> String {
+    let counts = [
+        (comparison.came.len(), "new"),
+        (comparison.went.len(), "gone"),
+        (comparison.differing.len(), "different"),
+    ];
+    let mut parts: Vec<String> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, how)| format!("{count} {how}"))
+        .collect();
+    if !parts.is_empty() {
+        parts.extend(
+            (comparison.unchanged > 0).then(|| format!("{} as before", comparison.unchanged)),
+        );
+        return parts.join(", ") + ".";
+    }
+    if comparison.same_plan {
+        return "nothing has changed.".into();
+    }
+    if comparison.key_mismatch.is_some() || comparison.ignore_lists_differ {
+        return "nothing that is shown differs, and the fingerprint is taken with another key or other settings.".into();
+    }
+    let places: Vec<String> = comparison
+        .suspects
+        .iter()
+        .map(|it| place(it).0)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
+    let places = if places.is_empty() {
+        String::new()
+    } else {
+        format!(", in {}", code_list(&places, 3))
+    };
+    format!("only hidden values or configuration differ{places}.")
+}
+
+/// What came, went and differs, as a diff of about `most` lines at most.
+pub(super) fn lines(comparison: &Comparison, most: usize) -> Vec<Line> {
+    let whole = |op, (address, action): &(String, _), how: &str| {
+        let note = format!("{}: {how}", verb(*action));
+        vec![Line {
+            note,
+            ..Line::new(op, 0, &shortened(address, 300))
+        }]
+    };
+    let came = comparison
+        .came
+        .iter()
+        .map(|it| whole(Op::Add, it, "new in this plan"));
+    let went = comparison
+        .went
+        .iter()
+        .map(|it| whole(Op::Remove, it, "no longer in the plan"));
+    let mut blocks = came
+        .chain(comparison.differing.iter().map(difference))
+        .chain(went);
+    let mut lines = Vec::new();
+    while lines.len() < most
+        && let Some(block) = blocks.next()
+    {
+        lines.extend(block);
+    }
+    let more = blocks.count();
+    lines.extend(
+        (more > 0).then(|| Line::remark(0, &format!("and {}", counted(more, "more change")))),
+    );
+    lines
+}
+
+fn difference(difference: &Difference) -> Vec<Line> {
+    let note = match difference.actions {
+        Some([old, new]) if old != new => format!("was {}, now {}", verb(old), verb(new)),
+        Some([_, new]) => verb(new).into(),
+        None => String::new(),
+    };
+    let mut lines = vec![Line {
+        note,
+        ..Line::new(Op::Change, 0, &shortened(&difference.address, 300))
+    }];
+    for (op, facts) in [(Op::Remove, &difference.old), (Op::Add, &difference.new)] {
+        lines.extend(
+            facts
+                .iter()
+                .take(MAX_FACTS)
+                .map(|it| Line::new(op, 1, &fact(it))),
+        );
+        let more = facts.len().saturating_sub(MAX_FACTS);
+        lines.extend((more > 0).then(|| Line::remark(1, &format!("and {more} more"))));
+    }
+    lines
+}
+
+fn fact(fact: &Fact) -> String {
+    let side = |leaf: &Option<Leaf>| {
+        leaf.as_ref().map_or("(empty)".into(), |it| {
+            shortened(&show(it), 160).into_owned()
+        })
+    };
+    let path = shortened(&fact.path, 200);
+    match fact.op {
+        _ if fact.pattern.is_empty() => format!("{path}: {}", side(&fact.after)),
+        Op::Keep => format!("{path} = {}", side(&fact.after)),
+        Op::Add => format!("{path}: adds {}", side(&fact.after)),
+        Op::Remove => format!("{path}: removes {}", side(&fact.before)),
+        Op::Change => format!("{path} = {} → {}", side(&fact.before), side(&fact.after)),
+    }
+}
+
+/// Where a suspect is, and what it is there.
+fn place(suspect: &Suspect) -> (String, String) {
+    match suspect {
+        Suspect::HiddenValue { address, path } => {
+            (address.clone(), format!("the hidden value of {path}"))
+        }
+        Suspect::Object { address } => (
+            address.clone(),
+            "the object as it is now, in an attribute that the review does not list".into(),
+        ),
+        Suspect::Configuration {
+            address,
+            dependency,
+        } => {
+            let uses = match &dependency.references[..] {
+                [] => String::new(),
+                references => format!(", or the value or source of {}", references.join(", ")),
+            };
+            match address {
+                Some(address) => (
+                    address.clone(),
+                    format!("the code of {}{uses}", dependency.name),
+                ),
+                None => (dependency.name.clone(), format!("this setting{uses}")),
+            }
+        }
+    }
+}
+
+fn suspects(suspects: &[Suspect]) -> String {
+    let mut text = String::from(
+        "Nothing that the reviews show differs: only hidden values or configuration do. The candidates:",
+    );
+    for (place, what) in suspects.iter().take(MAX_LINES).map(place) {
+        text += &format!(
+            "\n  - {}",
+            inert(&shortened(&format!("{place}: {what}"), 400))
+        );
+    }
+    match suspects.len().checked_sub(MAX_LINES) {
+        Some(more @ 1..) => text + &format!("\n  - and {more} more"),
+        _ => text + "\n  - a provider's setting that was removed",
+    }
+}
+
+/// The advice for plans that differ only in build hashes and commit ids.
+fn build_ids(comparison: &Comparison) -> Option<String> {
+    if !comparison.came.is_empty() || !comparison.went.is_empty() {
+        return None;
+    }
+    let mut attributes = BTreeSet::new();
+    for difference in &comparison.differing {
+        difference.actions.filter(|[old, new]| old == new)?;
+        if difference.old.len() != difference.new.len() {
+            return None;
+        }
+        for (old, new) in difference.old.iter().zip(&difference.new) {
+            let [a, b] =
+                [old, new].map(|it| it.after.as_ref().and_then(Leaf::text).map(without_ids));
+            if old.pattern.is_empty()
+                || old.path != new.path
+                || old.before != new.before
+                || a.is_none()
+                || a != b
+            {
+                return None;
+            }
+            attributes.insert((address::resource_type(&difference.address), &*old.pattern));
+        }
+    }
+    let setting = |(resource, attribute): &(&str, &str)| {
+        inert(&format!(
+            "      - {{ resource: {resource:?}, attribute: {attribute:?} }}"
+        ))
+    };
+    let settings: Vec<String> = attributes.iter().take(MAX_FACTS).map(setting).collect();
+    (!settings.is_empty()).then(|| {
+        format!(
+            "Only a build hash or a commit id differs. An archive that is built again gets another hash, \
+             and a merge makes another commit.\n\
+             To cure it, make the archive reproducible (fixed file times, modes and order) or apply the one \
+             that was reviewed, and tag images with something that survives the merge, such as the hash of \
+             their source tree. To let it differ unreviewed instead, add this to {}:\n  \
+             fingerprint:\n    ignore:\n{}",
+            crate::config::PATH,
+            settings.join("\n")
+        )
+    })
+}
+
+/// A text with `#` for each digest in base64, and for each word of hexadecimal digits.
+fn without_ids(text: &str) -> String {
+    if matches!(text.len(), 24 | 28 | 44 | 88) && text.ends_with('=') {
+        return "#".into();
+    }
+    let is_id = |word: &str| word.len() >= 7 && word.bytes().all(|it| it.is_ascii_hexdigit());
+    // `ami-0a1b2c3d` and `subnet-…` name real things, and an account's number has 12 digits.
+    let is_cloud_id = |word: &str, before: &str| {
+        let kind = before
+            .strip_suffix('-')
+            .and_then(|it| it.rsplit(|it: char| !it.is_ascii_lowercase()).next());
+        let is_known_kind = kind.is_some_and(|it| {
+            [
+                "ami", "subnet", "vpc", "sg", "i", "vol", "snap", "eni", "rtb",
+            ]
+            .contains(&it)
+        });
+        word.len() == 17
+            || is_known_kind
+            || (word.len() > 7 && word.bytes().all(|it| it.is_ascii_digit()))
+    };
+    let mut masked = String::new();
+    for piece in text.split_inclusive(|it: char| !it.is_ascii_alphanumeric()) {
+        let word = piece.trim_end_matches(|it: char| !it.is_ascii_alphanumeric());
+        let shown = if is_id(word) && !is_cloud_id(word, &masked) {
+            "#"
+        } else {
+            word
+        };
+        masked.extend([shown, &piece[word.len()..]]);
+    }
+    masked
+}

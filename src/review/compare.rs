@@ -1,0 +1,507 @@
+//! What differs between two reviews. What either hides stays hidden.
+
+use std::collections::VecDeque;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::document::{Action, Change, Dependency, Review};
+use super::matches::{matches, same_address, same_nodes, same_outline};
+use super::reapply::hide_in_leaf;
+use super::tree::{Body, Key, Leaf, Node, Op};
+use crate::plan::address;
+use crate::redact::{HIDDEN, Reason, Redactor, Secrets};
+
+/// How many instances of a block are tried as the partner of one whose key is hidden.
+const MAX_TRIED: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    pub same_fingerprint: bool,
+    /// Whether the two [`matches`].
+    pub same_plan: bool,
+    pub key_mismatch: Option<KeyMismatch>,
+    /// The two were made with different `fingerprint.ignore` lists.
+    pub ignore_lists_differ: bool,
+    /// Only in the new review.
+    pub came: Vec<(String, Action)>,
+    /// Only in the old review.
+    pub went: Vec<(String, Action)>,
+    pub differing: Vec<Difference>,
+    /// How many changes show no difference.
+    pub unchanged: usize,
+    /// Where a difference can be, when the fingerprints differ and nothing shown does.
+    pub suspects: Vec<Suspect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyMismatch {
+    OnlyOldIsKeyed,
+    OnlyNewIsKeyed,
+    OtherKey,
+}
+
+/// A change that both reviews have, and show differently.
+#[derive(Clone, Debug)]
+pub struct Difference {
+    pub address: String,
+    /// Old and new. `None` for the providers' settings.
+    pub actions: Option<[Action; 2]>,
+    /// What only the old review says.
+    pub old: Vec<Fact>,
+    /// What only the new review says.
+    pub new: Vec<Fact>,
+}
+
+/// One thing that a review says about a change.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fact {
+    pub path: String,
+    /// The path as the settings write it, without list positions.
+    pub pattern: String,
+    pub op: Op,
+    pub before: Option<Leaf>,
+    pub after: Option<Leaf>,
+}
+
+/// Something that the fingerprint covers and no review shows.
+#[derive(Clone, Debug)]
+pub enum Suspect {
+    HiddenValue {
+        address: String,
+        path: String,
+    },
+    Configuration {
+        address: Option<String>,
+        dependency: Dependency,
+    },
+    /// The rest of an existing object, which has to be as it was.
+    Object {
+        address: String,
+    },
+}
+
+pub fn compare(old: &Review, new: &Review) -> Comparison {
+    let mut comparison = Comparison {
+        same_fingerprint: old.fingerprint == new.fingerprint,
+        same_plan: matches(old, new),
+        key_mismatch: match (old.fingerprint.key_id(), new.fingerprint.key_id()) {
+            (Some(_), None) => Some(KeyMismatch::OnlyOldIsKeyed),
+            (None, Some(_)) => Some(KeyMismatch::OnlyNewIsKeyed),
+            (old, new) => (old != new).then_some(KeyMismatch::OtherKey),
+        },
+        ignore_lists_differ: old.ignored != new.ignored,
+        ..Comparison::default()
+    };
+    if comparison.same_plan {
+        comparison.unchanged = new.effects().count();
+        return comparison;
+    }
+    // What one review shows where the other hides, so that its copies can be hidden too.
+    let mut secrets = Secrets::default();
+    let pairs = pair_up(old, new);
+    for pair in &pairs {
+        match *pair {
+            (Some(old), Some(new)) => match difference(old, new, &mut secrets) {
+                Some(difference) => comparison.differing.push(difference),
+                None => comparison.unchanged += 1,
+            },
+            (Some(old), None) => comparison.went.push((old.item(), old.action)),
+            (None, Some(new)) => comparison.came.push((new.item(), new.action)),
+            (None, None) => {}
+        }
+    }
+    let names_only = old.names_only.or(new.names_only).is_some();
+    if !names_only && !comparison.same_fingerprint {
+        comparison
+            .differing
+            .extend(provider_difference(old, new, &mut secrets));
+    }
+    if comparison.came.is_empty() && comparison.went.is_empty() && comparison.differing.is_empty() {
+        comparison.suspects = suspects(&pairs, new);
+    }
+    comparison.hide(&Redactor::from(secrets), names_only);
+    comparison
+}
+
+impl Comparison {
+    fn hide(&mut self, redactor: &Redactor, names_only: bool) {
+        let address = |address: &mut String| *address = redactor.address(address).0;
+        self.came
+            .iter_mut()
+            .chain(&mut self.went)
+            .for_each(|(it, _)| address(it));
+        for difference in &mut self.differing {
+            address(&mut difference.address);
+            for fact in difference.old.iter_mut().chain(&mut difference.new) {
+                for leaf in fact.before.iter_mut().chain(&mut fact.after) {
+                    hide_in_leaf(leaf, redactor.search());
+                }
+                for path in [&mut fact.path, &mut fact.pattern] {
+                    *path = redactor.search().hide(path).0;
+                }
+                if names_only && !fact.pattern.is_empty() {
+                    fact.hide_from(
+                        fact.pattern
+                            .split('.')
+                            .next()
+                            .unwrap_or_default()
+                            .to_owned(),
+                        Reason::NamesOnly,
+                    );
+                }
+            }
+            difference.old.dedup();
+            difference.new.dedup();
+        }
+    }
+}
+
+type Pair<'r> = (Option<&'r Change>, Option<&'r Change>);
+
+fn pair_up<'r>(old: &'r Review, new: &'r Review) -> Vec<Pair<'r>> {
+    let mut by_item: HashMap<String, VecDeque<(usize, &Change)>> = HashMap::new();
+    old.effects()
+        .enumerate()
+        .for_each(|it| by_item.entry(it.1.item()).or_default().push_back(it));
+    let partner = |new: &'r Change| {
+        (
+            by_item
+                .get_mut(&new.item())
+                .and_then(VecDeque::pop_front)
+                .map(|it| it.1),
+            Some(new),
+        )
+    };
+    let mut pairs: Vec<Pair<'r>> = new.effects().map(partner).collect();
+
+    // A key that only one of the two hides is still the same key.
+    let mut left: Vec<(usize, &Change)> = by_item.into_values().flatten().collect();
+    left.sort_by_key(|(at, _)| *at);
+    let mut by_type: HashMap<&str, VecDeque<(usize, &Change)>> = HashMap::new();
+    left.into_iter().for_each(|it| {
+        by_type
+            .entry(&it.1.resource_type)
+            .or_default()
+            .push_back(it)
+    });
+    for (partner, new) in pairs
+        .iter_mut()
+        .filter_map(|(old, new)| Some((old, (*new)?)))
+        .filter(|(old, _)| old.is_none())
+    {
+        let Some(others) = by_type.get_mut(&*new.resource_type) else {
+            continue;
+        };
+        let is_same = |(_, old): &(usize, &Change)| {
+            old.deposed == new.deposed && same_address(&old.address, &new.address)
+        };
+        let found = others.iter().take(MAX_TRIED).position(is_same);
+        *partner = found.and_then(|at| others.remove(at)).map(|it| it.1);
+    }
+    let mut left: Vec<(usize, &Change)> = by_type.into_values().flatten().collect();
+    left.sort_by_key(|(at, _)| *at);
+    pairs.extend(left.into_iter().map(|(_, old)| (Some(old), None)));
+    pairs
+}
+
+fn difference(old: &Change, new: &Change, secrets: &mut Secrets) -> Option<Difference> {
+    if old == new {
+        return None;
+    }
+    let address = shared_address(old, new, secrets);
+    let mut facts = [old, new].map(facts_of);
+    keep_hidden(&mut facts, secrets);
+    let agrees = |name: &str| {
+        let [a, b] = [old, new].map(|it| {
+            it.attributes
+                .iter()
+                .filter(|it| it.key.name() == Some(name))
+                .collect::<Vec<_>>()
+        });
+        new.ignored.iter().any(|it| it == name)
+            || (!a.is_empty() && !b.is_empty() && same_nodes(&a, &b))
+    };
+    let names = old
+        .attributes
+        .iter()
+        .chain(&new.attributes)
+        .filter_map(|it| it.key.name());
+    let mut agreeing: HashSet<&str> = names.collect();
+    agreeing.retain(|name| agrees(name));
+    let same_outline = same_outline(old, new);
+    let is_same_action = old.action == new.action;
+    for side in &mut facts {
+        side.retain(|fact| match fact.pattern.split('.').next() {
+            Some("") if fact.op == Op::Change => !same_outline,
+            // Under another action, what is unknown or listed for context differs as a matter of course.
+            _ if !is_same_action && (fact.op == Op::Keep || fact.after == Some(Leaf::Unknown)) => {
+                false
+            }
+            name => !name.is_some_and(|name| agreeing.contains(name)),
+        });
+    }
+    let [only_old, only_new] = without_common(facts);
+    let differs = !same_outline || !only_old.is_empty() || !only_new.is_empty();
+    differs.then_some(Difference {
+        address,
+        actions: Some([old.action, new.action]),
+        old: only_old,
+        new: only_new,
+    })
+}
+
+/// The address of two changes that are the same one, with what either hides hidden.
+fn shared_address(old: &Change, new: &Change, secrets: &mut Secrets) -> String {
+    for (a, b) in address::parts(&old.address).zip(address::parts(&new.address)) {
+        let shown = [
+            (a.name, b.name),
+            (b.name, a.name),
+            (a.key, b.key),
+            (b.key, a.key),
+        ]
+        .into_iter();
+        for (shown, _) in shown.filter(|(ours, theirs)| ours != theirs && theirs.contains(HIDDEN)) {
+            secrets.add_named(shown.trim_start_matches("[\"").trim_end_matches("\"]"));
+        }
+    }
+    new.item()
+}
+
+fn provider_difference(old: &Review, new: &Review, secrets: &mut Secrets) -> Option<Difference> {
+    // Providers come and go with the resources that use them.
+    let provider = |it: &Dependency| {
+        it.name
+            .rsplit_once('.')
+            .map(|(provider, _)| provider.to_owned())
+    };
+    let [in_old, in_new] = [old, new].map(|it| {
+        it.provider_settings
+            .iter()
+            .map(provider)
+            .collect::<HashSet<_>>()
+    });
+    let mut facts = [old, new].map(|review| {
+        let shared = review
+            .provider_settings
+            .iter()
+            .filter(|it| in_old.contains(&provider(it)) && in_new.contains(&provider(it)));
+        shared.map(Fact::of_dependency).collect::<Vec<_>>()
+    });
+    keep_hidden(&mut facts, secrets);
+    let [old, new] = without_common(facts);
+    (!old.is_empty() || !new.is_empty()).then(|| Difference {
+        address: "providers".into(),
+        actions: None,
+        old,
+        new,
+    })
+}
+
+fn without_common([old, new]: [Vec<Fact>; 2]) -> [Vec<Fact>; 2] {
+    [(&old, &new), (&new, &old)].map(|(ours, theirs)| {
+        let mut unmatched: HashMap<&Fact, usize> = HashMap::new();
+        theirs
+            .iter()
+            .for_each(|fact| *unmatched.entry(fact).or_default() += 1);
+        let is_own = |fact: &&Fact| {
+            unmatched
+                .get_mut(*fact)
+                .filter(|it| **it > 0)
+                .map(|it| *it -= 1)
+                .is_none()
+        };
+        ours.iter().filter(is_own).cloned().collect()
+    })
+}
+
+/// Hides on both sides what only one hides. List positions shift, so they play no part.
+fn keep_hidden(sides: &mut [Vec<Fact>; 2], secrets: &mut Secrets) {
+    let hiding = sides.each_ref().map(|side| {
+        side.iter()
+            .filter(|it| it.reason().is_some())
+            .cloned()
+            .collect()
+    });
+    let mut patterns: HashMap<String, Reason> = HashMap::new();
+    for fact in without_common(hiding).into_iter().flatten() {
+        // A hidden key could be any of its neighbours.
+        let known = fact
+            .pattern
+            .split('.')
+            .take_while(|key| !key.contains(HIDDEN));
+        patterns.extend(
+            fact.reason()
+                .map(|reason| (known.collect::<Vec<_>>().join("."), reason)),
+        );
+    }
+    if patterns.is_empty() {
+        return;
+    }
+    for fact in sides.iter_mut().flatten() {
+        let ends = fact
+            .pattern
+            .match_indices('.')
+            .map(|(at, _)| at)
+            .chain([fact.pattern.len()]);
+        let found = ends
+            .into_iter()
+            .find_map(|end| patterns.get_key_value(&fact.pattern[..end]));
+        if let Some((pattern, reason)) = found {
+            fact.before
+                .iter()
+                .chain(&fact.after)
+                .filter_map(Leaf::text)
+                .for_each(|text| secrets.add(text));
+            fact.hide_from(pattern.clone(), *reason);
+        }
+    }
+}
+
+impl Fact {
+    /// Something that is no attribute. It has no pattern.
+    fn about(path: impl Into<String>, op: Op, value: Leaf) -> Self {
+        Self {
+            path: path.into(),
+            pattern: String::new(),
+            op,
+            before: None,
+            after: Some(value),
+        }
+    }
+
+    fn of_dependency(dependency: &Dependency) -> Self {
+        let from = match &dependency.references[..] {
+            [] => "(set in the code)".into(),
+            references => format!("(from {})", references.join(", ")),
+        };
+        Self::about(
+            &dependency.name,
+            Op::Keep,
+            dependency.value.clone().unwrap_or(Leaf::Literal(from)),
+        )
+    }
+
+    fn reason(&self) -> Option<Reason> {
+        let in_key = self.pattern.contains(HIDDEN).then_some(Reason::Copy);
+        self.before
+            .iter()
+            .chain(&self.after)
+            .find_map(Leaf::reason)
+            .or(in_key)
+    }
+
+    /// Hides its values, and its keys below `pattern`.
+    fn hide_from(&mut self, pattern: String, reason: Reason) {
+        let leaves = self.before.iter_mut().chain(&mut self.after);
+        leaves
+            .filter(|it| **it != Leaf::Unknown)
+            .for_each(|it| *it = Leaf::Hidden(reason));
+        if pattern != self.pattern {
+            self.path.clone_from(&pattern);
+            self.pattern = pattern;
+        }
+    }
+}
+
+fn facts_of(change: &Change) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    let order = change
+        .replacement
+        .map(|it| Leaf::Literal(it.words().into()));
+    facts.extend(order.map(|it| Fact::about("order", Op::Change, it)));
+    facts.extend(
+        change
+            .import
+            .iter()
+            .flat_map(|it| &it.id)
+            .map(|id| Fact::about("import id", Op::Change, id.clone())),
+    );
+    facts.extend(
+        change
+            .moved_from
+            .iter()
+            .map(|it| Fact::about("moved from", Op::Change, Leaf::Literal(it.clone()))),
+    );
+    facts.extend(change.dependencies.iter().map(Fact::of_dependency));
+    let computed = |name: &String| Fact {
+        pattern: name.clone(),
+        ..Fact::about(name, Op::Add, Leaf::Unknown)
+    };
+    facts.extend(change.computed.iter().map(computed));
+    change
+        .attributes
+        .iter()
+        .for_each(|node| flatten(node, "", "", &mut facts));
+    facts
+}
+
+fn flatten(node: &Node, path: &str, pattern: &str, facts: &mut Vec<Fact>) {
+    let mut path = path.to_owned();
+    node.key.append_to(&mut path);
+    let pattern = match &node.key {
+        Key::Name(name) if pattern.is_empty() => name.clone(),
+        Key::Name(name) => format!("{pattern}.{name}"),
+        Key::Index(_) => pattern.to_owned(),
+    };
+    let fact = |op, before, after| Fact {
+        path: path.clone(),
+        pattern: pattern.clone(),
+        op,
+        before,
+        after,
+    };
+    match &node.diff {
+        Body::Value { before, after } => facts.push(fact(node.op, before.clone(), after.clone())),
+        Body::Text(lines) => facts.extend(lines.iter().filter_map(|line| match line.op {
+            Op::Keep => None,
+            Op::Remove => Some(fact(line.op, Some(line.text.clone()), None)),
+            Op::Add | Op::Change => Some(fact(line.op, None, Some(line.text.clone()))),
+        })),
+        body if body.children().is_empty() => facts.push(fact(node.op, None, None)),
+        body => body
+            .children()
+            .iter()
+            .for_each(|child| flatten(child, &path, &pattern, facts)),
+    }
+}
+
+fn suspects(pairs: &[Pair<'_>], new: &Review) -> Vec<Suspect> {
+    let (mut values, mut configuration, mut objects) = (Vec::new(), Vec::new(), Vec::new());
+    for (old, new) in pairs.iter().filter_map(|(old, new)| old.zip(*new)) {
+        let address = if old.address.contains(HIDDEN) {
+            old.item()
+        } else {
+            new.item()
+        };
+        let mut hidden: Vec<Fact> = [old, new]
+            .into_iter()
+            .flat_map(facts_of)
+            .filter(|it| it.reason().is_some())
+            .collect();
+        hidden.sort_by(|a, b| a.path.cmp(&b.path));
+        hidden.dedup_by(|a, b| a.path == b.path);
+        values.extend(hidden.into_iter().map(|it| Suspect::HiddenValue {
+            address: address.clone(),
+            path: it.path,
+        }));
+        let dependencies = new.dependencies.iter().cloned();
+        configuration.extend(dependencies.map(|dependency| Suspect::Configuration {
+            address: Some(address.clone()),
+            dependency,
+        }));
+        if !matches!(new.action, Action::Create | Action::Read | Action::Invoke)
+            && new.resource_type != "output"
+        {
+            objects.push(Suspect::Object { address });
+        }
+    }
+    let settings = new
+        .provider_settings
+        .iter()
+        .filter(|it| it.value.as_ref().is_none_or(|it| it.reason().is_some()));
+    configuration.extend(settings.map(|it| Suspect::Configuration {
+        address: None,
+        dependency: it.clone(),
+    }));
+    [values, configuration, objects].concat()
+}

@@ -1,0 +1,513 @@
+//! Compares a value's two sides and redacts them in one walk. It is the only way from a plan's
+//! values into a review.
+
+use std::ops::Range;
+
+use super::align::{self, Hunk};
+use super::tree::{Body, Key, Leaf, Node, Op, TextLine};
+use crate::plan::{Attribute, Json, Kind, Step, Value};
+use crate::redact::{self, LABEL_KEYS, NESTING, Named, Reason, Redactor, Search, Span, Suspicion};
+
+/// Deeper parts are shown as hidden, so that the review's own JSON stays within 128 levels.
+const MAX_DEPTH: u8 = 36;
+
+/// Unchanged lines shown on each side of a changed one.
+const CONTEXT_LINES: usize = 2;
+
+/// Walks the attributes of one resource.
+pub struct Differ<'r> {
+    pub redactor: &'r Redactor,
+    pub search: Search<'r>,
+    pub named: Named<'r>,
+    /// As the plan writes it.
+    pub address: &'r str,
+    /// A replacement has `null` for all that the old object had as empty or `false`.
+    pub is_replacement: bool,
+}
+
+/// One place in a resource, and what is known about it from what is around it.
+#[derive(Clone, Copy)]
+pub struct Place<'v> {
+    values: Attribute<'v>,
+    /// Before and after, since a list's elements are named by their neighbours.
+    suspicion: [Suspicion; 2],
+    /// The last key below the top-level attribute.
+    key: &'v str,
+    depth: u8,
+    /// How many strings of JSON it is inside.
+    nesting: u8,
+    /// It is listed though it does not change.
+    kept: bool,
+}
+
+impl<'v> Place<'v> {
+    pub fn root(values: Attribute<'v>) -> Self {
+        Self {
+            values,
+            suspicion: [Suspicion::None; 2],
+            key: "",
+            depth: 0,
+            nesting: 0,
+            kept: false,
+        }
+    }
+
+    /// An output's value, which stands where a resource has an attribute.
+    pub fn of_output(name: &str, values: Attribute<'v>) -> Self {
+        Self {
+            suspicion: [Suspicion::of(name); 2],
+            depth: 1,
+            ..Self::root(values)
+        }
+    }
+
+    pub fn member(self, key: &'v str) -> Self {
+        let of = |side: usize, object: Value<'_>| {
+            if object.is_null() {
+                Suspicion::None
+            } else {
+                self.suspicion[side].of_member(object, key)
+            }
+        };
+        // A value stays secret when only the name beside it changes.
+        let suspicion = [of(0, self.values.before).max(of(1, self.values.after)); 2];
+        let last_key = if self.depth == 0 { "" } else { key };
+        Self {
+            values: self.values.get(key),
+            suspicion,
+            key: last_key,
+            depth: self.depth + 1,
+            ..self
+        }
+    }
+
+    fn element(self, old: Option<usize>, new: Option<usize>) -> Self {
+        let all = self.values;
+        let at = |value: Value<'v>, index: Option<usize>| {
+            index.map_or(Value::absent(), |it| value.at(it))
+        };
+        let suspicion = |side: usize, list, index: Option<usize>| {
+            index.map_or(self.suspicion[side], |it| {
+                self.suspicion[side].of_item(list, it)
+            })
+        };
+        let values = Attribute {
+            before: at(all.before, old),
+            after: at(all.after, new),
+            after_unknown: at(all.after_unknown, new),
+            before_sensitive: at(all.before_sensitive, old),
+            after_sensitive: at(all.after_sensitive, new),
+        };
+        let suspicion = [suspicion(0, all.before, old), suspicion(1, all.after, new)];
+        Self {
+            values,
+            suspicion,
+            depth: self.depth + 1,
+            ..self
+        }
+    }
+
+    /// Its old value, listed as unchanged.
+    pub fn kept(self) -> Self {
+        let values = Attribute {
+            before: Value::absent(),
+            after: self.values.before,
+            after_unknown: Value::absent(),
+            ..self.values
+        };
+        Self {
+            values,
+            suspicion: [self.suspicion[0]; 2],
+            kept: true,
+            ..self
+        }
+    }
+
+    pub fn old_side(self) -> Self {
+        let values = Attribute {
+            after: Value::absent(),
+            after_unknown: Value::absent(),
+            ..self.values
+        };
+        Self { values, ..self }
+    }
+
+    fn new_side(self) -> Self {
+        Self {
+            values: Attribute {
+                before: Value::absent(),
+                ..self.values
+            },
+            ..self
+        }
+    }
+
+    /// A resource has `null` for each attribute that is not set. In JSON and in lists it is a value.
+    fn has(self, value: Value<'_>, step: Step<'_>) -> bool {
+        let null_counts = self.nesting > 0 || matches!(step, Step::Index(_));
+        !value.is_null() || (null_counts && !value.is_absent())
+    }
+
+    fn op(self, step: Step<'_>) -> Option<Op> {
+        let values = self.values;
+        match (
+            self.has(values.before, step),
+            self.has(values.after, step) || values.is_unknown(),
+        ) {
+            (false, false) => None,
+            (false, true) => Some(if self.kept { Op::Keep } else { Op::Add }),
+            (true, false) => Some(Op::Remove),
+            (true, true) => (values.before != values.after || values.after_unknown.marks_any())
+                .then_some(Op::Change),
+        }
+    }
+}
+
+impl Differ<'_> {
+    /// Adds the node for a member of `object`, if it changes by more than tidying.
+    pub fn member<'v>(&mut self, object: Place<'v>, key: &'v str, nodes: &mut Vec<Node>) {
+        let Attribute {
+            before,
+            after,
+            after_unknown,
+            ..
+        } = object.values;
+        let is_one_sided = before.is_null() || after.is_null();
+        let (before, after) = (before.get(key), after.get(key));
+        let is_unset =
+            |it: Value<'_>| it.is_empty() || (!is_one_sided && it.as_bool() == Some(false));
+        let is_tidying = object.nesting == 0
+            && (is_one_sided || self.is_replacement)
+            && is_unset(before)
+            && is_unset(after);
+        if after_unknown.mask(Step::Key(key)).marks_any() || !(is_tidying || before == after) {
+            self.node(object.member(key), Step::Key(key), nodes);
+        }
+    }
+
+    /// Adds the node for a place that changes, or two when its value becomes another kind of thing.
+    pub fn node(&mut self, place: Place<'_>, step: Step<'_>, nodes: &mut Vec<Node>) {
+        let Some(op) = place.op(step) else { return };
+        let outer = self.named.push(step);
+        let hidden = self.reason_to_hide(place, step);
+        let body = match hidden {
+            Some(reason) => Some(value(place, op, |_, _| Leaf::Hidden(reason))),
+            None => self.body(place, op),
+        };
+        self.named.pop(outer);
+        let Some(diff) = body else {
+            self.node(place.old_side(), step, nodes);
+            return self.node(place.new_side(), step, nodes);
+        };
+        let key = match step {
+            Step::Index(index) => Key::Index(index),
+            // Top-level names come from the provider's schema.
+            Step::Key(name) if place.depth <= 1 => Key::Name(name.into()),
+            Step::Key(name) => Key::Name(self.search.hide(name).0),
+        };
+        nodes.push(Node {
+            key,
+            op,
+            forces_replacement: false,
+            diff,
+        });
+    }
+
+    fn reason_to_hide(&self, place: Place<'_>, step: Step<'_>) -> Option<Reason> {
+        let values = place.values;
+        let is_write_only = |key| {
+            [values.before, values.after]
+                .iter()
+                .any(|it| redact::is_write_only(key, *it))
+        };
+        // A mask may go on below a value that has no parts, when the other side has them.
+        let is_marked_below = || {
+            let is_leaf = |it: Value<'_>| !it.is_null() && !it.is_container();
+            (is_leaf(values.before) || is_leaf(values.after))
+                && (values.before_sensitive.marks_any() || values.after_sensitive.marks_any())
+        };
+        match step {
+            _ if values.is_sensitive() || is_marked_below() => Some(Reason::Marked),
+            Step::Key(key) if is_write_only(key) => Some(Reason::WriteOnly),
+            _ if self.named.is_named() => Some(Reason::Settings),
+            _ => (place.depth > MAX_DEPTH).then_some(Reason::Other),
+        }
+    }
+
+    /// `None` when the two sides cannot be shown as one change.
+    fn body(&mut self, place: Place<'_>, op: Op) -> Option<Body> {
+        let Attribute { before, after, .. } = place.values;
+        let kind = if op == Op::Remove {
+            before.kind()
+        } else {
+            after.kind()
+        };
+        let is_alike =
+            !place.values.is_unknown() && (op != Op::Change || before.kind() == after.kind());
+        let is_long = |it: Value<'_>| it.is_container() || it.as_str().is_some_and(is_multiline);
+        match kind {
+            Kind::Object if is_alike => Some(Body::Object(self.members(place, op))),
+            Kind::Array if is_alike => Some(Body::List(self.elements(place))),
+            Kind::String if is_alike => Some(self.strings(place, op)),
+            _ if op == Op::Change && (is_long(before) || is_long(after)) => None,
+            _ => Some(value(place, op, |side, it| self.leaf(place, side, it))),
+        }
+    }
+
+    fn members(&mut self, place: Place<'_>, op: Op) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        for key in place.values.keys() {
+            let count = nodes.len();
+            self.member(place, key, &mut nodes);
+            if op == Op::Change && nodes.len() == count && is_label(key) {
+                let label = place.member(key);
+                if label
+                    .values
+                    .before
+                    .as_str()
+                    .is_some_and(|it| !it.is_empty())
+                {
+                    self.node(label.kept(), Step::Key(key), &mut nodes);
+                }
+            }
+        }
+        if op == Op::Change && nodes.iter().all(|it| it.op == Op::Keep) {
+            nodes.clear();
+        }
+        nodes
+    }
+
+    fn elements(&mut self, place: Place<'_>) -> Vec<Node> {
+        let values = place.values;
+        let old: Vec<_> = values.before.items().map(|it| (it, false)).collect();
+        let is_unknown = |at| values.after_unknown.at(at).marks_any();
+        let new: Vec<_> = values
+            .after
+            .items()
+            .enumerate()
+            .map(|(at, it)| (it, is_unknown(at)))
+            .collect();
+        // A mark on either side hides that position on both, so marked lists are not shifted.
+        let by_position = old.len() == new.len()
+            && (values.before_sensitive.marks_any() || values.after_sensitive.marks_any());
+        let pairs: Vec<_> = if by_position {
+            (0..old.len()).map(|at| (Some(at), Some(at))).collect()
+        } else {
+            align::hunks(&old, &new)
+                .into_iter()
+                .flat_map(|hunk| pair_up(hunk, values))
+                .collect()
+        };
+        let mut nodes = Vec::new();
+        for (old, new) in pairs {
+            self.node(
+                place.element(old, new),
+                Step::Index(new.or(old).unwrap_or_default()),
+                &mut nodes,
+            );
+        }
+        nodes
+    }
+
+    fn strings(&mut self, place: Place<'_>, op: Op) -> Body {
+        let sides = [place.values.before.as_str(), place.values.after.as_str()];
+        if let Some(body) = self.json(place, op, sides) {
+            return body;
+        }
+        let is_condemned =
+            |side: usize| sides[side].is_some_and(|it| place.suspicion[side].condemns(it));
+        if sides.into_iter().flatten().any(is_multiline) && !is_condemned(0) && !is_condemned(1) {
+            let [old, new] = sides.map(|it| Lines::of(it, self.search));
+            if !old.is_all_hidden() && !new.is_all_hidden() {
+                return Body::Text(text_lines(&old, &new, op));
+            }
+            let reason = old
+                .spans
+                .iter()
+                .chain(&new.spans)
+                .next()
+                .map_or(Reason::Copy, |it| it.reason);
+            return value(place, op, |_, _| Leaf::Hidden(reason));
+        }
+        value(place, op, |side, it| self.leaf(place, side, it))
+    }
+
+    fn json(&mut self, place: Place<'_>, op: Op, sides: [Option<&str>; 2]) -> Option<Body> {
+        let parse = |side: Option<&str>| match side {
+            // A secret that runs across the JSON's structure would not be found in its parts.
+            Some(text) => Json::embedded(text)
+                .filter(|_| !self.search.finds_document(text))
+                .map(Some),
+            None => Some(None),
+        };
+        let is_secret = place.suspicion.contains(&Suspicion::Sure);
+        if place.nesting >= NESTING || is_secret {
+            return None;
+        }
+        let documents = [parse(sides[0])?, parse(sides[1])?];
+        let [before, after] = documents
+            .each_ref()
+            .map(|it| it.as_ref().map_or(Value::absent(), Json::root));
+        let inner = Place {
+            values: Attribute::unmarked(before, after),
+            nesting: place.nesting + 1,
+            ..place
+        };
+        match self.body(inner, op)? {
+            Body::Object(nodes) => Some(Body::JsonObject(nodes)),
+            Body::List(nodes) => Some(Body::JsonList(nodes)),
+            _ => None,
+        }
+    }
+
+    fn leaf(&self, place: Place<'_>, side: usize, value: Value<'_>) -> Leaf {
+        let Some(text) = value.as_text() else {
+            return Leaf::Literal("null".into());
+        };
+        if place.suspicion[side].condemns_value(value) {
+            return Leaf::Hidden(Reason::Name);
+        }
+        if self.redactor.is_twin(self.address, place.key, text) {
+            return Leaf::Hidden(Reason::Copy);
+        }
+        match (value.kind(), self.search.hide(text)) {
+            (Kind::String, shown) => Leaf::redacted(shown),
+            (Kind::Number, (_, Some(reason))) => Leaf::Hidden(reason),
+            _ => Leaf::Literal(text.into()),
+        }
+    }
+}
+
+fn value<'v>(place: Place<'v>, op: Op, leaf: impl Fn(usize, Value<'v>) -> Leaf) -> Body {
+    let values = place.values;
+    let after = || {
+        if values.is_unknown() {
+            Leaf::Unknown
+        } else {
+            leaf(1, values.after)
+        }
+    };
+    Body::Value {
+        before: matches!(op, Op::Remove | Op::Change).then(|| leaf(0, values.before)),
+        after: (op != Op::Remove).then(after),
+    }
+}
+
+fn is_multiline(text: &str) -> bool {
+    text.trim_end_matches(['\r', '\n']).contains('\n')
+}
+
+/// Whether a member says which of a list's objects this is.
+fn is_label(key: &str) -> bool {
+    LABEL_KEYS.contains(&key) || matches!(key, "Sid" | "sid" | "kind" | "device_name")
+}
+
+/// Within a stretch that differs, takes objects that are mostly alike for one that was edited.
+fn pair_up(hunk: Hunk, lists: Attribute<'_>) -> Vec<(Option<usize>, Option<usize>)> {
+    const LOOK_AHEAD: usize = 8;
+    let is_single = hunk.old.len() == 1 && hunk.new.len() == 1;
+    let is_edit = |old: Value<'_>, new: Value<'_>| {
+        let members = old
+            .paired_with(new)
+            .filter(|(_, a, b)| !a.is_empty() || !b.is_empty());
+        let label = old
+            .members()
+            .find(|(key, it)| is_label(key) && !it.is_empty());
+        match label {
+            _ if is_single => true,
+            _ if old.kind() != Kind::Object || new.kind() != Kind::Object => false,
+            Some((key, label)) => new.get(key) == label,
+            None => {
+                members
+                    .map(|(_, a, b)| if a == b { 1 } else { -1 })
+                    .sum::<i32>()
+                    > 0
+            }
+        }
+    };
+    let mut pairs = Vec::new();
+    let mut next = hunk.new.start;
+    for old in hunk.old {
+        let mut near = (next..hunk.new.end).take(LOOK_AHEAD);
+        let partner = near.find(|new| is_edit(lists.before.at(old), lists.after.at(*new)));
+        if let Some(partner) = partner {
+            pairs.extend((next..partner).map(|new| (None, Some(new))));
+            next = partner + 1;
+        }
+        pairs.push((Some(old), partner));
+    }
+    pairs.extend((next..hunk.new.end).map(|new| (None, Some(new))));
+    pairs
+}
+
+/// One side of a text. It is searched whole, since a secret and its name can span lines.
+struct Lines<'t> {
+    text: &'t str,
+    /// With their line ends, so that a change of those is a change.
+    lines: Vec<&'t str>,
+    spans: Vec<Span>,
+}
+
+impl<'t> Lines<'t> {
+    fn of(text: Option<&'t str>, search: Search<'_>) -> Self {
+        let text = text.unwrap_or_default();
+        Self {
+            text,
+            lines: text.split_inclusive('\n').collect(),
+            spans: search.spans(text),
+        }
+    }
+
+    fn is_all_hidden(&self) -> bool {
+        matches!(&self.spans[..], [only] if only.range.len() >= self.text.trim().len())
+    }
+
+    fn leaf(&self, index: usize) -> Leaf {
+        let line = self.lines[index];
+        let start = line.as_ptr().addr() - self.text.as_ptr().addr();
+        let part = start..start + line.trim_end_matches(['\r', '\n']).len();
+        let reason = redact::spans_in(&part, &self.spans)
+            .first()
+            .map(|it| it.reason);
+        Leaf::redacted((redact::blank(self.text, part, &self.spans), reason))
+    }
+}
+
+fn text_lines(old: &Lines<'_>, new: &Lines<'_>, op: Op) -> Vec<TextLine> {
+    let mut lines = Vec::new();
+    let hunks = align::hunks(&old.lines, &new.lines);
+    let line = |op, text| TextLine {
+        op,
+        text,
+        after_gap: false,
+    };
+    // What either side hides in an unchanged line stays hidden.
+    let context = |olds: Range<usize>, first_new: usize| {
+        olds.zip(first_new..)
+            .map(|(i, j)| match (old.leaf(i), new.leaf(j)) {
+                (a, b) if a.text() == b.text() || a.reason().is_none() => line(Op::Keep, b),
+                (a, b) if b.reason().is_none() => line(Op::Keep, a),
+                (a, _) => line(Op::Keep, Leaf::Hidden(a.reason().unwrap_or(Reason::Copy))),
+            })
+    };
+    let mut done = 0;
+    for (at, hunk) in hunks.iter().enumerate() {
+        let from = hunk.old.start.saturating_sub(CONTEXT_LINES).max(done);
+        let first = lines.len();
+        lines.extend(context(
+            from..hunk.old.start,
+            hunk.new.start - (hunk.old.start - from),
+        ));
+        lines.extend(hunk.old.clone().map(|it| line(Op::Remove, old.leaf(it))));
+        lines.extend(
+            hunk.new
+                .clone()
+                .map(|it| line(if op == Op::Keep { op } else { Op::Add }, new.leaf(it))),
+        );
+        lines[first].after_gap = from > done;
+        let next = hunks.get(at + 1).map_or(old.lines.len(), |it| it.old.start);
+        done = next.min(hunk.old.end + CONTEXT_LINES);
+        lines.extend(context(hunk.old.end..done, hunk.new.end));
+    }
+    lines
+}

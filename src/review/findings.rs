@@ -1,0 +1,121 @@
+//! Redacts what the checks found, and raises `unmarked-secret`.
+
+use hashbrown::HashMap;
+
+use super::Location;
+use super::document::{Change, Finding};
+use super::tree::Node;
+use crate::checks::RawFinding;
+use crate::config::{CHECK_IDS, Level};
+use crate::redact::{Reason, Redactor};
+
+/// How many attributes a message names.
+const MAX_NAMED: usize = 4;
+
+/// The secrets of one change that Terraform's own output prints.
+pub struct Exposure {
+    address: String,
+    /// Where they are, as code or in words.
+    places: Vec<String>,
+    only_copies: bool,
+    location: Option<Location>,
+}
+
+impl Exposure {
+    pub fn of(address: &str, change: &Change, unlisted: &[Node], in_address: bool) -> Option<Self> {
+        let (mut places, mut only_copies) = (Vec::new(), true);
+        for node in change.attributes.iter().chain(unlisted) {
+            let mut is_exposed = false;
+            node.reasons(&mut |reason| {
+                is_exposed |= reason.is_unmarked();
+                only_copies &= !matches!(reason, Reason::Name | Reason::Shape);
+            });
+            places.extend(
+                node.key
+                    .name()
+                    .filter(|_| is_exposed)
+                    .map(|name| format!("`{name}`")),
+            );
+        }
+        places.sort();
+        places.dedup();
+        let in_id = change
+            .import
+            .iter()
+            .filter_map(|it| it.id.as_ref()?.reason())
+            .any(Reason::is_unmarked);
+        places.extend(in_id.then(|| "its import id".into()));
+        places.extend(in_address.then(|| "its instance key".into()));
+        (!places.is_empty()).then(|| Self {
+            address: address.into(),
+            places,
+            only_copies,
+            location: change.location.clone(),
+        })
+    }
+
+    pub fn into_finding(mut self) -> RawFinding {
+        if self.places.len() > MAX_NAMED {
+            let more = self.places.split_off(MAX_NAMED - 1).len();
+            self.places.push(format!("{more} more"));
+        }
+        let last = self.places.pop().unwrap_or_default();
+        let places = if self.places.is_empty() {
+            last
+        } else {
+            format!("{} and {last}", self.places.join(", "))
+        };
+        let (what, cure) = if self.only_copies {
+            (
+                "an unmarked copy of a secret",
+                "Wrap it in `sensitive()`; where it cannot be marked, keep the plan's text out of the job's log.",
+            )
+        } else {
+            (
+                "what looks like a secret",
+                "Pass it in a variable with `sensitive = true`, or wrap it in `sensitive()`.",
+            )
+        };
+        RawFinding {
+            id: "unmarked-secret".into(),
+            level: Level::Warning,
+            address: Some(self.address),
+            message: format!("Terraform's own output prints {what} in {places}. {cure}"),
+            snippet: None,
+            location: self.location,
+        }
+    }
+}
+
+pub fn redact(findings: Vec<RawFinding>, redactor: &Redactor) -> Vec<Finding> {
+    // The instances of a block get the same message.
+    let mut done: HashMap<(String, bool), String> = HashMap::new();
+    let redact = |raw: RawFinding| {
+        // Built-in checks quote no value. A policy or another tool may quote any.
+        let may_quote = !CHECK_IDS.contains(&&*raw.id);
+        let search = if may_quote {
+            redactor.search().thorough()
+        } else {
+            redactor.search()
+        };
+        let mut text = |text: String| {
+            done.entry((text, may_quote))
+                .or_insert_with_key(|(text, _)| search.hide(text).0)
+                .clone()
+        };
+        Finding {
+            id: if may_quote {
+                redactor.search().hide(&raw.id).0
+            } else {
+                raw.id
+            },
+            severity: raw.level,
+            address: raw.address.map(|it| redactor.address(&it).0),
+            message: text(raw.message),
+            snippet: raw.snippet.map(text),
+            location: raw.location,
+            accepted: None,
+        }
+    };
+    findings.into_iter().map(redact).collect()
+}

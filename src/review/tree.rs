@@ -1,0 +1,210 @@
+//! The diff of a value. Redaction has been here: a hidden node holds no value.
+
+use std::fmt::Write;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::redact::{HIDDEN, Reason};
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// An attribute, a member of an object or an element of a list, and what happens to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Node {
+    pub key: Key,
+    pub op: Op,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forces_replacement: bool,
+    pub diff: Body,
+}
+
+/// A name, or a position in the new list (in the old one, for what is removed).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Key {
+    Name(String),
+    Index(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Op {
+    Add,
+    Remove,
+    Change,
+    /// Unchanged, and listed to tell what is around it.
+    Keep,
+}
+
+/// Only the parts that change are listed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Body {
+    /// What is added or kept has only `after`, and what is removed only `before`.
+    Value {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        before: Option<Leaf>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        after: Option<Leaf>,
+    },
+    Object(Vec<Node>),
+    List(Vec<Node>),
+    /// A string that holds a JSON object.
+    JsonObject(Vec<Node>),
+    /// A string that holds a JSON array.
+    JsonList(Vec<Node>),
+    /// A string of several lines.
+    Text(Vec<TextLine>),
+}
+
+/// A value with no parts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Leaf {
+    String(String),
+    /// A number, `true`, `false` or `null`, as the plan writes it.
+    Literal(String),
+    /// A string with `(hidden)` where its secrets were.
+    Partly {
+        text: String,
+        reason: Reason,
+    },
+    Hidden(Reason),
+    /// Known after apply.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TextLine {
+    pub op: Op,
+    pub text: Leaf,
+    /// Unchanged lines before this one are left out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after_gap: bool,
+}
+
+impl Key {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Name(name) => Some(name),
+            Self::Index(_) => None,
+        }
+    }
+
+    /// Adds this step to a path such as `ingress[0].tags["a b"]`.
+    pub fn append_to(&self, path: &mut String) {
+        let is_word = |it: char| it.is_alphanumeric() || matches!(it, '_' | '-');
+        // Writing to a string cannot fail.
+        let _ = match self {
+            Self::Index(index) => write!(path, "[{index}]"),
+            Self::Name(name) if !name.is_empty() && name.chars().all(is_word) => {
+                write!(path, "{}{name}", if path.is_empty() { "" } else { "." })
+            }
+            Self::Name(name) if path.is_empty() => {
+                write!(path, "\"{}\"", name.replace('"', "\\\""))
+            }
+            Self::Name(name) => write!(path, "[\"{}\"]", name.replace('"', "\\\"")),
+        };
+    }
+}
+
+impl Leaf {
+    /// A string as redaction left it.
+    pub(super) fn redacted((text, reason): (String, Option<Reason>)) -> Self {
+        match reason {
+            None => Self::String(text),
+            Some(reason) if text.trim() == HIDDEN => Self::Hidden(reason),
+            Some(reason) => Self::Partly { text, reason },
+        }
+    }
+
+    /// What it shows.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::String(text) | Self::Literal(text) | Self::Partly { text, .. } => Some(text),
+            Self::Hidden(_) | Self::Unknown => None,
+        }
+    }
+
+    /// Why it, or a part of it, is hidden.
+    pub fn reason(&self) -> Option<Reason> {
+        match self {
+            Self::Partly { reason, .. } | Self::Hidden(reason) => Some(*reason),
+            _ => None,
+        }
+    }
+}
+
+impl Body {
+    pub fn children(&self) -> &[Node] {
+        match self {
+            Self::Object(nodes)
+            | Self::List(nodes)
+            | Self::JsonObject(nodes)
+            | Self::JsonList(nodes) => nodes,
+            Self::Value { .. } | Self::Text(_) => &[],
+        }
+    }
+
+    /// Its own values or lines, without those of its children.
+    pub fn leaves(&self) -> impl Iterator<Item = &Leaf> {
+        let (sides, lines) = match self {
+            Self::Value { before, after } => ([before.as_ref(), after.as_ref()], &[][..]),
+            Self::Text(lines) => ([None, None], &lines[..]),
+            _ => ([None, None], &[][..]),
+        };
+        sides
+            .into_iter()
+            .flatten()
+            .chain(lines.iter().map(|line| &line.text))
+    }
+}
+
+impl Node {
+    /// Calls `each` with the reason for every value in it that is hidden, wholly or in part.
+    pub(super) fn reasons(&self, each: &mut impl FnMut(Reason)) {
+        if self.key.name().is_some_and(|name| name.contains(HIDDEN)) {
+            each(Reason::Copy);
+        }
+        // The two sides of one attribute, or the lines of one text, are one value.
+        self.diff
+            .leaves()
+            .filter_map(Leaf::reason)
+            .min()
+            .into_iter()
+            .for_each(&mut *each);
+        self.diff
+            .children()
+            .iter()
+            .for_each(|child| child.reasons(each));
+    }
+
+    /// Drops all that it holds, and keeps whether it changes.
+    pub(super) fn hide(&mut self, reason: Reason) {
+        let side = |old: Option<&Leaf>| match old {
+            Some(kept @ (Leaf::Hidden(_) | Leaf::Unknown)) => kept.clone(),
+            _ => Leaf::Hidden(reason),
+        };
+        let (before, after) = match &self.diff {
+            Body::Value { before, after } => (before.as_ref(), after.as_ref()),
+            _ => (None, None),
+        };
+        self.forces_replacement = self.holds_cause_of_replacement();
+        self.diff = Body::Value {
+            before: matches!(self.op, Op::Remove | Op::Change).then(|| side(before)),
+            after: (self.op != Op::Remove).then(|| side(after)),
+        };
+    }
+
+    pub fn holds_cause_of_replacement(&self) -> bool {
+        self.forces_replacement
+            || self
+                .diff
+                .children()
+                .iter()
+                .any(Self::holds_cause_of_replacement)
+    }
+}
