@@ -61,6 +61,15 @@ impl StackName {
         format!("planward-{}", self.0.replace('/', "-"))
     }
 
+    /// The stack that an artifact is named for, taking each `-` as it is.
+    pub fn of_artifact(name: &str) -> Option<Self> {
+        let (prefix, stack) = name.split_once('-')?;
+        stack
+            .parse()
+            .ok()
+            .filter(|_| prefix.eq_ignore_ascii_case("planward"))
+    }
+
     fn folded(&self) -> impl Iterator<Item = u8> {
         self.0.bytes().map(|byte| byte.to_ascii_lowercase())
     }

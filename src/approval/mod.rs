@@ -1,5 +1,15 @@
-//! Decides whether a plan needs approval, and whether it has it.
+//! Decides whether a plan needs approval, whether it has it, and where a pull request stands.
+//!
+//! Nothing here does I/O: the caller gathers the facts and acts on the answer.
 
+mod entry;
 mod needs;
+mod standing;
+mod tally;
+mod touched;
 
+pub use entry::{ApplyResult, Entry, Outcome, Planned, Receipt, Shown, Subject};
 pub use needs::{Demand, Needs, needs};
+pub use standing::{Conclusion, Facts, Row, Standing, State, judge};
+pub use tally::{Act, ActKind, History, Person, Refusal, Span, Tally};
+pub use touched::{ChangedFile, Touched, is_terraform_file};

@@ -1,9 +1,11 @@
 //! The command line.
 
+mod admin;
 mod completions;
 mod init;
 mod offline;
 pub mod outcome;
+mod remote;
 mod stacks;
 
 use std::process::ExitCode;
@@ -29,6 +31,10 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Offline(offline::Command),
+    #[command(flatten)]
+    Remote(remote::Command),
+    #[command(flatten)]
+    Admin(admin::Command),
     /// List the repository's stacks, in the order to apply them
     Stacks(stacks::Args),
     /// Write the settings and the workflows for this repository
@@ -51,8 +57,18 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> Outcome {
     match command {
         Command::Offline(command) => offline::run(command),
+        Command::Remote(command) => remote::run(command),
+        Command::Admin(command) => admin::run(command),
         Command::Stacks(args) => stacks::run(args),
         Command::Init(args) => init::run(args),
         Command::Completions { shell } => completions::run(shell),
     }
+}
+
+/// Runs a command that uses the network. Work that is still blocking at its end is not waited for.
+fn block_on<T>(command: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command);
+    runtime.shutdown_background();
+    outcome
 }

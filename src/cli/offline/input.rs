@@ -12,6 +12,7 @@ use crate::names::StackName;
 use crate::plan::{Plan, PlanError};
 use crate::render::inert;
 use crate::review::{Document, DocumentError, Review};
+use crate::size::Size;
 use crate::source::git;
 
 const ZIP: &[u8] = b"PK\x03\x04";
@@ -25,8 +26,13 @@ pub struct Input {
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// The largest plan to read, such as 500MiB or 2GiB
-    #[arg(long, value_name = "SIZE", env = "PLANWARD_MAX_PLAN_SIZE", default_value = "1GiB", value_parser = size)]
-    pub max_plan_size: u64,
+    #[arg(
+        long,
+        value_name = "SIZE",
+        env = "PLANWARD_MAX_PLAN_SIZE",
+        default_value = "1GiB"
+    )]
+    pub max_plan_size: Size,
     /// The program for a binary plan file: terraform, tofu, terragrunt, or a path [default: the
     /// one that made the plan]
     #[arg(long, value_name = "PROGRAM", env = "PLANWARD_TOOL")]
@@ -171,7 +177,7 @@ impl Input {
         }
         let file = File::open(path).map_err(io)?;
         match file.metadata().map_err(io)?.len() {
-            len if len > self.max_plan_size => Err(ReadError::TooLarge(self.max_plan_size)),
+            len if len > self.max_plan_size.0 => Err(ReadError::TooLarge(self.max_plan_size.0)),
             len => self.read_within_limit(file, len).map_err(io)?,
         }
     }
@@ -182,10 +188,10 @@ impl Input {
         expected: u64,
     ) -> io::Result<Result<Vec<u8>, ReadError>> {
         let mut bytes = Vec::with_capacity(usize::try_from(expected).unwrap_or(0));
-        from.take(self.max_plan_size.saturating_add(1))
+        from.take(self.max_plan_size.0.saturating_add(1))
             .read_to_end(&mut bytes)?;
-        Ok(if bytes.len() as u64 > self.max_plan_size {
-            Err(ReadError::TooLarge(self.max_plan_size))
+        Ok(if bytes.len() as u64 > self.max_plan_size.0 {
+            Err(ReadError::TooLarge(self.max_plan_size.0))
         } else {
             Ok(bytes)
         })
@@ -257,24 +263,4 @@ pub fn secrets_from_env() -> Vec<String> {
         .filter(|it| !it.trim().is_empty())
         .map(String::from)
         .collect()
-}
-
-fn size(text: &str) -> Result<u64, &'static str> {
-    let (number, unit) = text.split_at(
-        text.find(|it: char| !it.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
-    let shift = match unit.trim().to_ascii_lowercase().as_str() {
-        "" | "b" => Some(0),
-        "k" | "kb" | "kib" => Some(10),
-        "m" | "mb" | "mib" => Some(20),
-        "g" | "gb" | "gib" => Some(30),
-        _ => None,
-    };
-    let bytes = number
-        .parse::<u64>()
-        .ok()
-        .zip(shift)
-        .and_then(|(number, shift)| number.checked_mul(1 << shift));
-    bytes.ok_or("a size is a whole number of bytes, KiB, MiB or GiB, such as 500MiB")
 }

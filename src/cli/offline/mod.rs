@@ -4,12 +4,11 @@ pub(super) mod input;
 
 use std::path::{Path, PathBuf};
 
-use jiff::{Timestamp, tz::TimeZone};
-
 pub(super) use input::{Input, secrets_from_env};
 
 use super::outcome::{Exit, Failure, Outcome, print, tell};
 use crate::checks::Evidence;
+use crate::clock::today;
 use crate::config::Config;
 use crate::fingerprint::{Fingerprint, Key};
 use crate::names::StackName;
@@ -32,16 +31,6 @@ pub enum Command {
     Fingerprint {
         /// The output of `show -json`, a binary plan file, or `-` for standard input
         plan: PathBuf,
-        #[command(flatten)]
-        input: Input,
-    },
-    /// Check that a plan is the one that was reviewed
-    Verify {
-        /// The output of `show -json`, a binary plan file, or `-` for standard input
-        plan: PathBuf,
-        /// The review, from `planward review --format json`
-        #[arg(long, value_name = "REVIEW.json")]
-        against: PathBuf,
         #[command(flatten)]
         input: Input,
     },
@@ -68,11 +57,6 @@ pub fn run(command: Command) -> Outcome {
             print(&format!("{fingerprint}\n"))?;
             Ok(Exit::Fine)
         }
-        Command::Verify {
-            plan,
-            against,
-            input,
-        } => verify_against(&input, &plan, &against),
     }
 }
 
@@ -150,8 +134,4 @@ fn build(plan: &Plan, stack: &StackName, config: &Config, evidence: &Evidence) -
             evidence,
         },
     )
-}
-
-fn today() -> jiff::civil::Date {
-    Timestamp::now().to_zoned_datetime(TimeZone::UTC).date()
 }

@@ -1,0 +1,119 @@
+//! What the CLI and the service say to each other under `/api/v1`. `docs/api.md` has the routes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::approval::ApplyResult;
+use crate::checks::PolicyFile;
+use crate::fingerprint::Fingerprint;
+use crate::gate::Verdict;
+use crate::names::{Sha, StackName};
+
+/// The body of every reply that is not a success.
+#[derive(Serialize, Deserialize)]
+pub struct Problem {
+    /// The cause, then a `help:` line.
+    pub error: String,
+}
+
+/// With no commit, the default branch's settings as they are now.
+#[derive(Default, Serialize, Deserialize)]
+pub struct SettingsQuery {
+    pub stack: Option<StackName>,
+    pub pr: Option<i64>,
+    pub commit: Option<Sha>,
+}
+
+/// What a runner needs to make a review as the service would.
+#[derive(Serialize, Deserialize)]
+pub struct Rules {
+    /// The text of the settings file.
+    pub settings: String,
+    pub broken: bool,
+    pub policies: Vec<PolicyFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SubmitQuery {
+    /// Default: the review's own stack, or `default` for a plan.
+    pub stack: Option<StackName>,
+    /// The head that was planned. An Actions job's is known from its run.
+    pub commit: Option<Sha>,
+    /// The stacks that come before this one, with commas between them.
+    pub after: Option<String>,
+    /// Why there is no plan in the body.
+    pub outcome: Option<Unplanned>,
+    pub run_url: Option<String>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unplanned {
+    Failed,
+    Deferred,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Submitted {
+    pub stack: StackName,
+    pub fingerprint: Option<Fingerprint>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct VerifyRequest {
+    /// The review of the fresh plan.
+    pub review: Box<RawValue>,
+    pub pr: Option<i64>,
+    pub commit: Option<Sha>,
+    #[serde(default)]
+    pub after: Vec<StackName>,
+    pub run_url: Option<String>,
+    /// The reviews that [`VerifyReply::Parts`] asked for.
+    pub parts: Option<Vec<Box<RawValue>>>,
+    /// A random secret, when the caller will apply the plan. It claims the stack, and is the bearer
+    /// token of the heartbeats and the receipt.
+    pub apply: Option<String>,
+    pub break_glass: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum VerifyReply {
+    Ruling(Ruling),
+    /// The plan may be the sum of several reviews. Only the runner holds the plan, so it must ask
+    /// again with the review of the part at each of these sets of items.
+    Parts {
+        parts: Vec<BTreeSet<String>>,
+    },
+}
+
+/// The gate's answer.
+#[derive(Serialize, Deserialize)]
+pub struct Ruling {
+    pub verdict: Verdict,
+    /// The stack is only observed, so the verdict blocks nothing.
+    pub observed: bool,
+    /// Why, and what to do next. For `break-glass`, where the record is on GitHub, or nothing.
+    pub message: String,
+    /// Set when an apply was started: its claim lapses this long after the last heartbeat.
+    pub claim_seconds: Option<u64>,
+}
+
+impl Ruling {
+    pub fn lets_through(&self) -> bool {
+        self.verdict.passes() || self.observed
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReceiptRequest {
+    pub result: ApplyResult,
+}
+
+/// The commit that each stack was last brought to.
+#[derive(Serialize, Deserialize)]
+pub struct Applied {
+    pub stacks: BTreeMap<StackName, Sha>,
+}

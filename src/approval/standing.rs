@@ -1,0 +1,266 @@
+//! Judges a whole pull request: a state for each subject, and a conclusion for the check.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::{Demand, Entry, History, Outcome, Planned, Subject, Tally};
+use crate::config::{Config, ConfigError, Mode};
+use crate::names::{Sha, StackName};
+
+pub struct Facts<'a> {
+    pub head: &'a Sha,
+    pub merged_at: Option<Timestamp>,
+    pub config: &'a Config,
+    /// What is wrong with the settings that judge this pull request.
+    pub broken: Option<&'a ConfigError>,
+    /// What is wrong with the settings that it proposes.
+    pub proposed_broken: Option<&'a ConfigError>,
+    /// What must have an entry. [`Subject::Jobs`] asks for a review of any stack.
+    pub expected: &'a BTreeSet<Subject>,
+    pub entries: &'a [Entry],
+    pub history: &'a History,
+    /// Whether the word on the jobs is about plan jobs alone, and not every workflow.
+    pub jobs_are_plans: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum State {
+    AwaitingPlan,
+    PlanFailed,
+    Deferred {
+        until: Vec<StackName>,
+    },
+    NoChanges,
+    /// It needs no approval.
+    Harmless,
+    /// It needs no approval, but was shown after the merge, so someone must confirm it.
+    Unconfirmed,
+    NeedsApproval,
+    Approved,
+    Denied,
+    Applied,
+    /// The settings that would judge it are broken.
+    Blocked(ConfigError),
+    /// The settings that the pull request proposes are broken.
+    Invalid(ConfigError),
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Conclusion {
+    Pass,
+    Pending,
+    Fail,
+}
+
+impl State {
+    pub fn conclusion(&self) -> Conclusion {
+        match self {
+            Self::Deferred { .. }
+            | Self::NoChanges
+            | Self::Harmless
+            | Self::Approved
+            | Self::Applied => Conclusion::Pass,
+            Self::AwaitingPlan => Conclusion::Pending,
+            Self::PlanFailed
+            | Self::Unconfirmed
+            | Self::NeedsApproval
+            | Self::Denied
+            | Self::Blocked(_)
+            | Self::Invalid(_) => Conclusion::Fail,
+        }
+    }
+
+    pub fn wants_label(&self) -> bool {
+        matches!(self, Self::NeedsApproval | Self::Unconfirmed)
+    }
+}
+
+/// Where one subject stands.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub subject: Subject,
+    pub state: State,
+    /// Its state is reported and blocks nothing.
+    pub observed: bool,
+    pub tally: Tally,
+    /// Its entry for the head commit.
+    pub entry: Option<Entry>,
+    /// The run to look at when its plan failed.
+    pub failed_run: Option<String>,
+}
+
+impl Row {
+    pub fn planned(&self) -> Option<&Planned> {
+        self.entry.as_ref()?.planned()
+    }
+
+    pub fn conclusion(&self) -> Conclusion {
+        if self.observed {
+            return Conclusion::Pass;
+        }
+        self.state.conclusion()
+    }
+}
+
+#[derive(Debug)]
+pub struct Standing {
+    pub rows: Vec<Row>,
+    pub merged: bool,
+}
+
+impl Standing {
+    pub fn conclusion(&self) -> Conclusion {
+        let conclusions = self.rows.iter().map(Row::conclusion);
+        conclusions.max().unwrap_or(Conclusion::Pass)
+    }
+
+    pub fn stack(&self, name: &StackName) -> Option<&Row> {
+        let subject = Subject::Stack(name.clone());
+        self.rows.iter().find(|row| row.subject == subject)
+    }
+}
+
+pub fn judge(facts: &Facts) -> Standing {
+    let rows = facts.subjects().into_iter().map(|it| facts.row(it));
+    Standing {
+        rows: rows.collect(),
+        merged: facts.merged_at.is_some(),
+    }
+}
+
+impl Facts<'_> {
+    fn at_head(&self, subject: &Subject) -> Option<&Entry> {
+        let entry = self.entries.iter().find(|it| it.subject == *subject);
+        entry.filter(|entry| entry.head == *self.head)
+    }
+
+    fn jobs(&self) -> Option<&Outcome> {
+        self.at_head(&Subject::Jobs).map(|entry| &entry.outcome)
+    }
+
+    fn subjects(&self) -> BTreeSet<Subject> {
+        let mut subjects = self.expected.clone();
+        let jobs_finished = matches!(self.jobs(), Some(Outcome::Finished));
+        for entry in self.entries {
+            let current = entry.head == *self.head;
+            // A stack that was submitted once is awaited after every push, until the jobs for that
+            // push have ended well without it: the change to it was taken back.
+            let awaited = self.merged_at.is_none() && !(jobs_finished && entry.run_url.is_some());
+            let counts = match entry.subject {
+                Subject::Stack(_) => current || awaited,
+                Subject::Rules | Subject::Removal(_) => current && self.merged_at.is_some(),
+                Subject::Jobs => false,
+            };
+            if counts && !self.is_removed(&entry.subject) {
+                subjects.insert(entry.subject.clone());
+            }
+        }
+        if subjects.iter().any(|subject| subject.stack().is_some()) {
+            subjects.remove(&Subject::Jobs);
+        }
+        let is_missing =
+            |it: &Subject| matches!(it, Subject::Stack(_)) && self.at_head(it).is_none();
+        let jobs_failed = self.jobs_are_plans && matches!(self.jobs(), Some(Outcome::Failed));
+        if jobs_failed && self.merged_at.is_none() && !subjects.iter().any(is_missing) {
+            subjects.insert(Subject::Jobs);
+        }
+        if self.broken.is_some() {
+            subjects.insert(Subject::Rules);
+        }
+        subjects
+    }
+
+    /// A stack whose directory is gone cannot be planned, so only a real plan of it still counts.
+    fn is_removed(&self, subject: &Subject) -> bool {
+        let Subject::Stack(name) = subject else {
+            return false;
+        };
+        self.expected.contains(&Subject::Removal(name.clone()))
+            && self.at_head(subject).and_then(Entry::planned).is_none()
+    }
+
+    fn row(&self, subject: Subject) -> Row {
+        let rules = self.config.rules_of(subject.stack());
+        let entry = self.at_head(&subject).filter(|_| subject != Subject::Jobs);
+        let tally = entry
+            .and_then(Entry::planned)
+            .map_or_else(Tally::default, |plan| {
+                self.history.tally(plan, &rules, self.merged_at.is_some())
+            });
+        let failed = entry.or_else(|| self.at_head(&Subject::Jobs));
+        // While any stack enforces, so does the guard on the settings that say so.
+        let guards_a_stack = subject == Subject::Rules
+            && (self.config.stacks.values()).any(|stack| stack.mode == Some(Mode::Enforce));
+        Row {
+            state: self.state(&subject, entry, &tally),
+            observed: rules.mode == Mode::Observe && !guards_a_stack,
+            failed_run: failed.and_then(|entry| entry.run_url.clone()),
+            entry: entry.cloned(),
+            tally,
+            subject,
+        }
+    }
+
+    fn state(&self, subject: &Subject, entry: Option<&Entry>, tally: &Tally) -> State {
+        let changes_rules = *subject == Subject::Rules && self.expected.contains(subject);
+        match (self.broken, self.proposed_broken) {
+            (_, Some(error)) if changes_rules => return State::Invalid(error.clone()),
+            // Broken settings clear nothing but their own repair, or there would be no way out.
+            (Some(error), _) if !changes_rules => return State::Blocked(error.clone()),
+            _ => {}
+        }
+        let Some(entry) = entry else {
+            return match (subject, self.jobs()) {
+                (Subject::Rules | Subject::Removal(_), _) => State::NeedsApproval,
+                (_, Some(Outcome::Failed)) => State::PlanFailed,
+                _ => State::AwaitingPlan,
+            };
+        };
+        match &entry.outcome {
+            Outcome::Planned(plan) => self.state_of_plan(plan, tally),
+            Outcome::Deferred => self.state_of_deferred(entry),
+            Outcome::Finished => State::NoChanges,
+            Outcome::Failed | Outcome::Running => State::PlanFailed,
+        }
+    }
+
+    fn state_of_plan(&self, plan: &Planned, tally: &Tally) -> State {
+        let shown_in_time = self.merged_at.is_none_or(|merged| {
+            plan.shown
+                .is_some_and(|shown| shown.while_open && shown.at <= merged)
+        });
+        match plan.demand {
+            _ if plan.is_spent() => State::Applied,
+            Demand::Denied => State::Denied,
+            Demand::Nothing if plan.changes_nothing => State::NoChanges,
+            _ if tally.is_approved() => State::Approved,
+            Demand::Approval => State::NeedsApproval,
+            Demand::Nothing if shown_in_time => State::Harmless,
+            Demand::Nothing => State::Unconfirmed,
+        }
+    }
+
+    /// Deferral holds only behind an upstream stack that this pull request really changes.
+    fn state_of_deferred(&self, entry: &Entry) -> State {
+        let mut upstream: BTreeSet<StackName> = entry.after.iter().cloned().collect();
+        if let Some(name) = entry.subject.stack() {
+            upstream.extend(self.config.upstream_of(name));
+        }
+        let (mut until, mut awaited) = (Vec::new(), false);
+        for name in upstream {
+            let subject = Subject::Stack(name.clone());
+            match self.at_head(&subject).map(Entry::planned) {
+                Some(Some(plan)) if !plan.changes_nothing => until.push(name),
+                None => awaited |= self.expected.contains(&subject),
+                Some(_) => {}
+            }
+        }
+        match (until.is_empty(), awaited) {
+            (false, _) => State::Deferred { until },
+            (true, true) => State::AwaitingPlan,
+            (true, false) => State::PlanFailed,
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Counts the approvals of one plan, from what people did and when.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Demand, Planned};
+use crate::config::{StackRules, Team};
+use crate::fingerprint::Fingerprint;
+
+/// Something that someone other than planward did on a pull request.
+#[derive(Clone, Debug)]
+pub struct Act {
+    pub kind: ActKind,
+    pub login: String,
+    /// False for a bot, an App acting for a person, and a deleted account.
+    pub human: bool,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ActKind {
+    Labeled,
+    Unlabeled,
+    /// `/planward approve <fingerprint>`.
+    Command(Fingerprint),
+}
+
+/// A time during which the comment showed someone else's edit.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Span {
+    pub from: Timestamp,
+    pub until: Timestamp,
+}
+
+/// What GitHub says about someone who approved.
+#[derive(Clone, Debug, Default)]
+pub struct Person {
+    pub can_write: bool,
+    pub teams: BTreeSet<Team>,
+    pub is_author: bool,
+    pub pushed: bool,
+}
+
+/// Everything that approvals are derived from.
+#[derive(Debug, Default)]
+pub struct History {
+    /// The acts that stand, oldest first.
+    acts: Vec<Act>,
+    tampered: Vec<Span>,
+    /// By login. Someone who is missing may not approve.
+    pub people: BTreeMap<String, Person>,
+}
+
+/// Why an attempt to approve does not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    NotHuman,
+    Author,
+    Pushed,
+    NoWriteAccess,
+    NotAReviewer,
+    /// It came before the plan was shown, or in the same second.
+    BeforeShown,
+    /// It came before a plan that replaced another had stood for long enough.
+    TooSoon,
+    CommentEdited,
+}
+
+/// The approvals of one plan.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub approvers: Vec<String>,
+    pub required: u32,
+    /// The latest attempt, when it does not count.
+    pub refused: Option<(String, Refusal)>,
+}
+
+impl Tally {
+    pub fn is_approved(&self) -> bool {
+        self.approvers.len() >= self.required.max(1) as usize
+    }
+}
+
+impl History {
+    /// Keeps what came after the last removal of the label. `labels` are in GitHub's order, which
+    /// settles ties between them; a command in the same second as a removal is withdrawn.
+    pub fn new(labels: Vec<Act>, commands: Vec<Act>, tampered: Vec<Span>) -> Self {
+        let removal = labels.iter().rposition(|it| it.kind == ActKind::Unlabeled);
+        let removed_at = removal.map(|index| labels[index].at);
+        let labels = labels.into_iter().skip(removal.map_or(0, |it| it + 1));
+        let commands = commands.into_iter().filter(|it| Some(it.at) > removed_at);
+        let mut acts: Vec<Act> = labels.chain(commands).collect();
+        acts.sort_by_key(|act| act.at);
+        Self {
+            acts,
+            tampered,
+            people: BTreeMap::new(),
+        }
+    }
+
+    /// The people whom GitHub must be asked about.
+    pub fn candidates(&self) -> BTreeSet<String> {
+        let humans = self.acts.iter().filter(|act| act.human);
+        humans.map(|act| act.login.clone()).collect()
+    }
+
+    /// Counts the approvals of `plan`. Once `merged`, the author may confirm a plan that needs none.
+    pub fn tally(&self, plan: &Planned, rules: &StackRules, merged: bool) -> Tally {
+        let harmless = plan.demand == Demand::Nothing;
+        let mut tally = Tally {
+            required: if harmless { 1 } else { rules.approvers },
+            ..Tally::default()
+        };
+        for act in &self.acts {
+            if matches!(&act.kind, ActKind::Command(named) if *named != plan.fingerprint) {
+                continue;
+            }
+            let refusal = self
+                .refuse_person(act, rules, harmless && merged)
+                .or_else(|| self.refuse_time(act, plan, rules));
+            if refusal.is_none() && !tally.approvers.contains(&act.login) {
+                tally.approvers.push(act.login.clone());
+            }
+            tally.refused = refusal.map(|refusal| (act.login.clone(), refusal));
+        }
+        tally
+    }
+
+    fn refuse_person(&self, act: &Act, rules: &StackRules, confirming: bool) -> Option<Refusal> {
+        let Some(person) = self.people.get(&act.login).filter(|_| act.human) else {
+            return Some(Refusal::NotHuman);
+        };
+        let is_named = |user: &String| {
+            user.trim_start_matches('@')
+                .eq_ignore_ascii_case(&act.login)
+        };
+        let is_reviewer = rules.users.iter().any(is_named)
+            || rules.teams.iter().any(|team| person.teams.contains(team));
+        let has_reviewers = !rules.teams.is_empty() || !rules.users.is_empty();
+
+        if confirming && person.is_author && person.can_write {
+            None
+        } else if person.is_author && !rules.allow_author {
+            Some(Refusal::Author)
+        } else if has_reviewers && !is_reviewer {
+            Some(Refusal::NotAReviewer)
+        } else if !has_reviewers && !person.can_write {
+            Some(Refusal::NoWriteAccess)
+        } else if person.pushed && !rules.allow_author {
+            Some(Refusal::Pushed)
+        } else {
+            None
+        }
+    }
+
+    fn refuse_time(&self, act: &Act, plan: &Planned, rules: &StackRules) -> Option<Refusal> {
+        let Some(shown) = plan.shown.filter(|shown| shown.at < act.at) else {
+            return Some(Refusal::BeforeShown);
+        };
+        // A command names its plan, so a browser tab that is behind cannot mislead its writer.
+        let settling = plan.replaced
+            && act.kind == ActKind::Labeled
+            && act.at.duration_since(shown.at)
+                < SignedDuration::from_secs(rules.settle_seconds.into());
+        let during_edit = |span: &Span| (span.from..=span.until).contains(&act.at);
+        if settling {
+            Some(Refusal::TooSoon)
+        } else if self.tampered.iter().any(during_edit) {
+            Some(Refusal::CommentEdited)
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The commands for whoever runs the service.
+
+mod jobs;
+mod token;
+
+use super::outcome::{Exit, Outcome};
+use crate::server;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run the service
+    Serve(Box<server::Flags>),
+    /// Manage the service's API tokens, for CI systems other than GitHub Actions
+    Token(token::Args),
+    /// List the service's jobs that keep failing
+    Jobs(jobs::Args),
+}
+
+pub fn run(command: Command) -> Outcome {
+    super::block_on(async {
+        match command {
+            Command::Serve(flags) => Ok(server::serve(*flags).await.map(|()| Exit::Fine)?),
+            Command::Token(args) => token::run(args).await,
+            Command::Jobs(args) => jobs::run(args).await,
+        }
+    })
+}

@@ -1,0 +1,183 @@
+//! Which repository, pull request and commit a command is about: from flags, or from Actions.
+
+use serde::Deserialize;
+use url::Url;
+
+use super::job::variable;
+use crate::cli::outcome::Failure;
+use crate::github::{self, Repository, Run, User};
+use crate::names::{RepoName, Sha};
+use crate::pull_request::Target;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Where")]
+pub struct Remote {
+    /// The planward service [default: none, and the Action works alone]
+    #[arg(long, env = "PLANWARD_SERVER", value_name = "URL")]
+    server: Option<String>,
+    /// The repository [default: from Actions]
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: Option<RepoName>,
+    /// The pull request's number [default: from Actions]
+    #[arg(long, value_name = "NUMBER")]
+    pr: Option<i64>,
+    /// The commit that was planned; with --pr, the pull request's head [default: from Actions]
+    #[arg(long, value_name = "SHA")]
+    commit: Option<Sha>,
+    /// This run's page, to link to [default: from Actions]
+    #[arg(long, env = "PLANWARD_RUN_URL", value_name = "URL")]
+    run_url: Option<String>,
+}
+
+pub struct Context {
+    pub server: Option<Url>,
+    pub repo: RepoName,
+    target: Option<Target>,
+    pub run_url: Option<String>,
+    pub event: Event,
+}
+
+/// What is used of the event that started an Actions job.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Event {
+    pull_request: Option<PullEvent>,
+    /// The run whose end started this job.
+    pub workflow_run: Option<Run>,
+    pub merge_group: Option<MergeGroup>,
+}
+
+#[derive(Deserialize)]
+struct PullEvent {
+    number: i64,
+    head: Side,
+    base: Option<Side>,
+    user: Option<User>,
+    merged: Option<bool>,
+    merge_commit_sha: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Side {
+    sha: Sha,
+    repo: Option<Repository>,
+}
+
+#[derive(Deserialize)]
+pub struct MergeGroup {
+    pub head_sha: Sha,
+    pub head_ref: String,
+}
+
+impl Remote {
+    pub fn context(&self) -> Result<Context, Failure> {
+        let event = Event::read()?;
+        let repo = self
+            .repo
+            .clone()
+            .or_else(|| variable("GITHUB_REPOSITORY")?.parse().ok());
+        let repo = repo.ok_or_else(|| {
+            Failure::new(
+                "no repository is named",
+                "outside GitHub Actions, give `--repo OWNER/NAME`",
+            )
+        })?;
+        let target = match (self.pr, self.commit.clone()) {
+            (pr, Some(commit)) => {
+                let own = event.target().filter(|it| *it.commit() == commit);
+                Some(Target::new(pr.or(own.and_then(|it| it.pull())), commit))
+            }
+            (None, None) => event
+                .target()
+                .or_else(|| Some(Target::Commit(variable("GITHUB_SHA")?.parse().ok()?))),
+            (pr, None) => Some(event.target().filter(|it| it.pull() == pr).ok_or_else(|| {
+                Failure::new(
+                    "`--pr` comes with `--commit`",
+                    "give the full id of the pull request's head that was planned",
+                )
+            })?),
+        };
+        let own_run = || {
+            let (site, run) = (variable("GITHUB_SERVER_URL")?, variable("GITHUB_RUN_ID")?);
+            Some(format!("{site}/{repo}/actions/runs/{run}"))
+        };
+        Ok(Context {
+            server: self.server()?,
+            run_url: self
+                .run_url
+                .clone()
+                .filter(|url| !url.is_empty())
+                .or_else(own_run),
+            repo,
+            target,
+            event,
+        })
+    }
+
+    fn server(&self) -> Result<Option<Url>, Failure> {
+        let Some(server) = self
+            .server
+            .as_deref()
+            .map(str::trim)
+            .filter(|it| !it.is_empty())
+        else {
+            return Ok(None);
+        };
+        let url = Url::parse(server).ok().filter(github::is_private_channel);
+        url.map(Some).ok_or_else(|| {
+            Failure::new(
+                "the server's address does not start with `https://`",
+                "correct `--server` or PLANWARD_SERVER; plain HTTP is for loopback only",
+            )
+        })
+    }
+}
+
+impl Context {
+    pub fn target(&self) -> Result<&Target, Failure> {
+        let help =
+            "outside GitHub Actions, give `--commit`, and `--pr` too for an open pull request";
+        self.target
+            .as_ref()
+            .ok_or_else(|| Failure::new("no commit is named", help))
+    }
+
+    /// Whether GitHub keeps this job's token read-only whatever the workflow asks for.
+    pub fn is_outsiders(&self) -> bool {
+        self.event.pull_request.as_ref().is_some_and(|pull| {
+            let id = |side: &Side| side.repo.as_ref().map(|repo| repo.id);
+            id(&pull.head) != pull.base.as_ref().and_then(id)
+                || User::is(pull.user.as_ref(), "dependabot[bot]")
+        })
+    }
+}
+
+impl Event {
+    fn read() -> Result<Self, Failure> {
+        let Some(path) = variable("GITHUB_EVENT_PATH") else {
+            return Ok(Self::default());
+        };
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            Failure::new(
+                format_args!("the job's event cannot be read: {cause}"),
+                "check GITHUB_EVENT_PATH",
+            )
+        };
+        let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
+        serde_json::from_str(&crate::text::decode(&bytes).unwrap_or_default())
+            .map_err(|error| unreadable(&error))
+    }
+
+    /// `GITHUB_SHA` will not do for a pull request: it is the test merge.
+    fn target(&self) -> Option<Target> {
+        let pull = self.pull_request.as_ref()?;
+        let landed = pull
+            .merge_commit_sha
+            .as_ref()
+            .filter(|_| pull.merged == Some(true));
+        Some(match landed.and_then(|sha| sha.parse().ok()) {
+            Some(commit) => Target::Commit(commit),
+            None => Target::new(Some(pull.number), pull.head.sha.clone()),
+        })
+    }
+}

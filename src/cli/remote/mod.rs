@@ -1,0 +1,40 @@
+//! The commands that talk to GitHub, or to the service.
+
+mod alone;
+mod apply;
+mod backend;
+mod context;
+mod directory;
+mod gate;
+mod glass;
+mod job;
+mod reviewer;
+mod service;
+mod status;
+mod submit;
+mod verify;
+
+use super::outcome::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Publish a plan's review on the pull request
+    Submit(submit::Args),
+    /// The gate: is this the plan that was reviewed, and is it cleared?
+    Verify(verify::Args),
+    /// Run the gate on a plan file, apply that very file, and record the result
+    Apply(apply::Args),
+    /// With no service: write the overall `planward` status, after the plan jobs and on label events
+    Status(status::Args),
+}
+
+pub fn run(command: Command) -> Outcome {
+    super::block_on(async {
+        match command {
+            Command::Submit(args) => submit::run(args).await,
+            Command::Verify(args) => verify::run(args).await,
+            Command::Apply(args) => apply::run(args).await,
+            Command::Status(args) => status::run(args).await,
+        }
+    })
+}

@@ -1,0 +1,137 @@
+//! Makes reviews on the runner, by the default branch's rules, so that no plan leaves it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::job::{self, variable};
+use crate::api::Rules;
+use crate::approval::{Demand, needs};
+use crate::checks::{Evidence, PolicyFile};
+use crate::cli::offline::{Input, secrets_from_env};
+use crate::cli::outcome::Failure;
+use crate::config::Config;
+use crate::fingerprint::Key;
+use crate::names::StackName;
+use crate::plan::Plan;
+use crate::review::{self, Document, Options, Review};
+use crate::stacks::{self, Estate};
+
+pub struct Reviewer {
+    config: Config,
+    policies: Vec<PolicyFile>,
+    input: Input,
+    key: Option<Key>,
+    secrets: Vec<String>,
+    /// The checkout's root and its stacks.
+    pub estate: Option<(PathBuf, Estate)>,
+}
+
+impl Reviewer {
+    /// With no `rules`, or broken ones, no value is shown.
+    pub fn new(input: &Input, rules: Option<Rules>) -> Self {
+        let rules = rules.filter(|rules| !rules.broken);
+        let trusted = rules
+            .as_ref()
+            .and_then(|rules| Config::parse(rules.settings.as_bytes()).ok());
+        let mut config = trusted.unwrap_or_else(Config::guarded);
+        let local = input.local_config().unwrap_or_else(|Failure(error)| {
+            job::warn(format_args!(
+                "no values are shown, since this checkout's settings are broken: {error}"
+            ));
+            Config::guarded()
+        });
+        let estate = estate(&local);
+        config.hide_also(local.redact);
+        Self {
+            config,
+            policies: rules.map(|rules| rules.policies).unwrap_or_default(),
+            input: input.clone(),
+            key: Key::from_env(),
+            secrets: secrets_from_env(),
+            estate,
+        }
+    }
+
+    /// `dir` is the stack's source, where that is not what the command line says.
+    pub fn review(
+        &self,
+        document: &Document,
+        stack: &StackName,
+        dir: Option<&Path>,
+    ) -> Result<Review, Failure> {
+        match document {
+            Document::Plan(plan) => Ok(review::build(
+                plan,
+                &self.options(stack, &self.evidence(stack, dir)?),
+            )),
+            Document::Review(review) => {
+                let mut review = Review::clone(review);
+                review.stack = stack.clone();
+                review.reapply(&self.config, crate::clock::today());
+                Ok(review)
+            }
+        }
+    }
+
+    /// The review of the part of `plan` at each of these sets of items.
+    pub fn parts(
+        &self,
+        plan: &Plan,
+        stack: &StackName,
+        parts: &[BTreeSet<String>],
+    ) -> Result<Vec<Review>, Failure> {
+        let evidence = self.evidence(stack, None)?;
+        let options = self.options(stack, &evidence);
+        Ok(parts
+            .iter()
+            .map(|items| review::build_part(plan, &options, items))
+            .collect())
+    }
+
+    pub fn demand(&self, review: &Review) -> Demand {
+        needs(review, &self.config).demand()
+    }
+
+    /// The stacks that the source puts before `stack`.
+    pub fn upstream(&self, stack: &StackName) -> Vec<StackName> {
+        self.estate
+            .iter()
+            .flat_map(|(_, estate)| estate.upstream_of(stack))
+            .collect()
+    }
+
+    fn evidence(&self, stack: &StackName, dir: Option<&Path>) -> Result<Evidence, Failure> {
+        let mut input = self.input.clone();
+        input.stack = Some(stack.clone());
+        input.sources.dir = dir.map(Path::to_owned).or(input.sources.dir);
+        let mut evidence = input.evidence(&self.config)?;
+        evidence.policies.clone_from(&self.policies);
+        Ok(evidence)
+    }
+
+    fn options<'a>(&'a self, stack: &'a StackName, evidence: &'a Evidence) -> Options<'a> {
+        Options {
+            stack,
+            config: &self.config,
+            key: self.key.as_ref(),
+            secrets: &self.secrets,
+            today: crate::clock::today(),
+            evidence,
+        }
+    }
+}
+
+fn estate(config: &Config) -> Option<(PathBuf, Estate)> {
+    let workspace = || {
+        Path::new(&variable("GITHUB_WORKSPACE")?)
+            .canonicalize()
+            .ok()
+    };
+    let root = stacks::repository_root(Path::new(".")).or_else(workspace)?;
+    let estate = stacks::discover(&root, config).inspect_err(|error| {
+        job::warn(format_args!(
+            "only the settings give the order of stacks, since {error}"
+        ));
+    });
+    Some((root, estate.ok()?))
+}

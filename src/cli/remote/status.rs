@@ -1,0 +1,140 @@
+//! `planward status`: the overall status, when the Action works alone.
+
+use std::collections::BTreeSet;
+
+use super::alone::Alone;
+use super::context::{Context, MergeGroup, Remote};
+use super::job;
+use super::submit::read_only;
+use crate::approval::{Row, Standing, Subject};
+use crate::cli::outcome::{Exit, Failure, Outcome};
+use crate::ledger::{self, Content, Ledger, Submission};
+use crate::pull_request::{self, Reach, Settings, Target, Venue};
+use crate::render::comment::{headline, state_words};
+use crate::render::markdown;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How a plan job ended, as in `needs.<job>.result`; may be repeated
+    #[arg(long, value_name = "RESULT", value_delimiter = ',')]
+    plan_result: Vec<String>,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let context = args.remote.context()?;
+    if context.server.is_some() {
+        return job::log("The service keeps the `planward` check, so there is nothing to do.")
+            .map(|()| Exit::Fine);
+    }
+    let alone = Alone::new(&context)?;
+    let standing = match &context.event.merge_group {
+        Some(group) => {
+            let number = pull_request::queued_pull(&group.head_ref);
+            let number = number.ok_or_else(|| {
+                Failure::new(
+                    "the queue's branch names no pull request",
+                    "merge without the queue",
+                )
+            })?;
+            for_queue(&alone, number, group).await
+        }
+        None => match alone.planned_pull(&context).await? {
+            Some(target) => for_pull(&alone, &context, &target, &args.plan_result).await,
+            None => {
+                return job::log("The run's commit is no open pull request's head.")
+                    .map(|()| Exit::Fine);
+            }
+        },
+    };
+    let standing = match standing {
+        Err(ledger::Error::GitHub(error)) if error.has_status(403) && context.is_outsiders() => {
+            job::warn(read_only().0);
+            return Ok(Exit::Fine);
+        }
+        Err(ledger::Error::GitHub(error)) if error.has_status(403) => return Err(read_only()),
+        standing => standing?,
+    };
+    let rows: Vec<&Row> = standing.rows.iter().collect();
+    let worst = rows.iter().max_by_key(|row| row.conclusion());
+    job::output(
+        "verdict",
+        worst
+            .map_or("No changes", |row| state_words(row))
+            .to_lowercase()
+            .replace(' ', "-"),
+    )?;
+    job::output(
+        "needs-approval",
+        rows.iter().any(|row| row.state.wants_label()),
+    )?;
+    job::summarise(
+        &format!("## planward\n\n{}", markdown::text(&headline(&rows))),
+        &[],
+    )?;
+    job::log(&headline(&rows)).map(|()| Exit::Fine)
+}
+
+async fn for_pull(
+    alone: &Alone,
+    context: &Context,
+    target: &Target,
+    results: &[String],
+) -> ledger::Result<Standing> {
+    let pull = alone.repo.pull(target.pull().unwrap_or_default()).await?;
+    let settings = Settings::judging(&alone.repo, &pull).await?;
+    // A job for an old head says nothing of the new one's plans, and must not release it.
+    let is_current = pull.head.sha == *target.commit();
+    let reach = if is_current {
+        Reach::All
+    } else {
+        Reach::Verdicts
+    };
+    let mut venue = alone.venue(pull, reach, BTreeSet::new()).await?;
+    let results: Vec<&str> = results
+        .iter()
+        .flat_map(|it| it.split_whitespace())
+        .collect();
+    if is_current && !results.is_empty() {
+        let ended_well = results
+            .iter()
+            .all(|it| matches!(&*it.to_lowercase(), "success" | "skipped"));
+        let content = if ended_well {
+            Content::Finished
+        } else {
+            Content::Failed
+        };
+        let run = context
+            .event
+            .workflow_run
+            .as_ref()
+            .map(|run| run.html_url.clone());
+        let submission = Submission {
+            run_url: run.or(context.run_url.clone()),
+            ..Submission::new(Subject::Jobs, target.commit(), content)
+        };
+        venue.ledger().record(&submission, &settings.config).await?;
+        let conclusion = crate::approval::Conclusion::Pass;
+        let words = if ended_well {
+            "The plan jobs have ended"
+        } else {
+            "A plan job failed"
+        };
+        venue
+            .ledger()
+            .restate(&Subject::Jobs, conclusion, words)
+            .await?;
+    }
+    pull_request::sync(&mut venue, &settings).await
+}
+
+/// A queue's commit gets the verdict of the pull request that it adds.
+async fn for_queue(alone: &Alone, number: i64, group: &MergeGroup) -> ledger::Result<Standing> {
+    let pull = alone.repo.pull(number).await?;
+    let settings = Settings::judging(&alone.repo, &pull).await?;
+    let mut venue = alone.venue(pull, Reach::All, BTreeSet::new()).await?;
+    let standing = pull_request::whole_standing(&mut venue, &settings).await?;
+    venue.post_overall(&group.head_sha, &standing).await?;
+    Ok(standing)
+}

@@ -1,0 +1,73 @@
+//! Reads what `submit` was given, and reviews it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Args;
+use crate::api::Unplanned;
+use crate::cli::outcome::Failure;
+use crate::cli::remote::directory;
+use crate::cli::remote::reviewer::Reviewer;
+use crate::names::StackName;
+use crate::review::{Document, Review};
+
+/// News of one stack, ready to be sent.
+pub struct Draft {
+    pub stack: StackName,
+    pub review: Result<Arc<Review>, Unplanned>,
+    pub after: Vec<StackName>,
+    /// Why its plan cannot be read. That is recorded as a failure, or an earlier plan would stand.
+    pub fault: Option<Failure>,
+}
+
+pub fn make(args: &Args, reviewer: &Reviewer) -> Result<Vec<Draft>, Failure> {
+    let named = args.input.stack.clone();
+    let draft = |stack: StackName, review, fault| Draft {
+        after: reviewer.upstream(&stack),
+        stack,
+        review,
+        fault,
+    };
+    let read = |file: &Path, named: Option<StackName>, placed: StackName, dir: Option<&Path>| {
+        let document = args.input.read(file).map_err(Failure::from);
+        let stack = named.unwrap_or(match &document {
+            Ok(Document::Review(review)) => review.stack.clone(),
+            _ => placed,
+        });
+        match document.and_then(|document| reviewer.review(&document, &stack, dir)) {
+            Ok(review) => draft(stack, Ok(Arc::new(review)), None),
+            Err(fault) => draft(stack, Err(Unplanned::Failed), Some(fault)),
+        }
+    };
+    let top = match &args.plan {
+        None => {
+            let outcome = if args.deferred {
+                Unplanned::Deferred
+            } else {
+                Unplanned::Failed
+            };
+            return Ok(vec![draft(named.unwrap_or_default(), Err(outcome), None)]);
+        }
+        Some(file) if !file.is_dir() => {
+            return Ok(vec![read(file, named, StackName::default(), None)]);
+        }
+        Some(top) => top,
+    };
+    let found = directory::plans_in(top, reviewer.estate.as_ref())?;
+    let named = named.filter(|_| found.len() == 1);
+    let drafts = found
+        .into_iter()
+        .map(|it| read(&it.file, named.clone(), it.stack, it.dir.as_deref()));
+    let mut drafts: Vec<Draft> = drafts.collect();
+    drafts.sort_by(|a, b| a.stack.cmp(&b.stack));
+    match drafts
+        .windows(2)
+        .find(|pair| pair[0].stack == pair[1].stack)
+    {
+        Some(pair) => Err(Failure::new(
+            format_args!("{top:?} holds two plans of the stack `{}`", pair[0].stack),
+            "keep one JSON file for each stack, in a directory of the stack's name",
+        )),
+        None => Ok(drafts),
+    }
+}

@@ -1,0 +1,132 @@
+//! Tells the job what `submit` did: its log, summary, outputs, review files and exit code.
+
+use std::path::{Path, PathBuf};
+
+use super::drafts::Draft;
+use super::{Args, Fate};
+use crate::api::Unplanned;
+use crate::approval::Demand;
+use crate::cli::outcome::{Exit, Failure, Outcome, tell};
+use crate::cli::remote::context::Context;
+use crate::cli::remote::job;
+use crate::cli::remote::reviewer::Reviewer;
+use crate::pull_request::annotations;
+use crate::render::{self, markdown};
+use crate::review::Review;
+
+pub fn report(
+    args: &Args,
+    context: &Context,
+    reviewer: &Reviewer,
+    drafts: Vec<Draft>,
+    fate: Fate,
+) -> Outcome {
+    let reviews: Vec<&Review> = drafts
+        .iter()
+        .filter_map(|draft| draft.review.as_deref().ok())
+        .collect();
+    for review in &reviews {
+        job::log(&render::text::review(review))?;
+    }
+    let demand = reviews.iter().map(|review| reviewer.demand(review)).max();
+    let has_failed = drafts
+        .iter()
+        .any(|draft| matches!(draft.review, Err(Unplanned::Failed)));
+    let (verdict, words) = match (&fate, demand) {
+        (Fate::Superseded(why), _) => ("superseded", &**why),
+        (Fate::Unrecorded(Failure(why)), _) => ("not-recorded", &**why),
+        _ if has_failed => ("failed", "Recorded: the plan failed."),
+        (_, None) => ("deferred", "Recorded: the stack is deferred."),
+        (_, Some(Demand::Denied)) => ("denied", "Recorded: the plan is denied by policy."),
+        (_, Some(Demand::Approval)) => ("needs-approval", "Recorded: the plan needs approval."),
+        _ if reviews.iter().all(|it| it.changes_nothing()) => {
+            ("no-changes", "Recorded: the plan changes nothing.")
+        }
+        _ => (
+            "no-approval-needed",
+            "Recorded: the plan needs no approval.",
+        ),
+    };
+    job::summarise(
+        &format!("## planward\n\n{}", markdown::text(words)),
+        &reviews,
+    )?;
+    job::describe(&reviews, demand > Some(Demand::Nothing))?;
+    job::output("verdict", verdict)?;
+    if let Some(path) = save(args, &reviews)? {
+        job::output("review-file", path.display())?;
+    }
+    let is_recorded = matches!(fate, Fate::Recorded);
+    // The service's check has its own.
+    if context.server.is_none() || !is_recorded {
+        annotations(reviews.iter().copied())
+            .iter()
+            .for_each(job::annotate);
+    }
+
+    let exit = match &fate {
+        Fate::Recorded => job::log(words).map(|()| Exit::Fine),
+        Fate::Superseded(why) => {
+            tell(format_args!("Not recorded: {why}"));
+            Ok(Exit::Stale)
+        }
+        Fate::Unrecorded(Failure(why)) => {
+            if let [first, ..] = reviews[..] {
+                job::output("artifact", first.stack.artifact())?;
+            }
+            match context.is_outsiders() {
+                true => {
+                    job::warn(why);
+                    Ok(Exit::Fine)
+                }
+                false => Err(Failure(why.clone())),
+            }
+        }
+    };
+    let is_many = drafts.len() > 1;
+    let faults = drafts.into_iter().filter_map(|draft| {
+        let Failure(fault) = draft.fault?;
+        Some(if is_many {
+            format!("stack `{}`: {fault}", draft.stack)
+        } else {
+            fault
+        })
+    });
+    match faults.collect::<Vec<_>>() {
+        faults if faults.is_empty() => exit,
+        faults => Err(Failure(faults.join("\n"))),
+    }
+}
+
+/// Returns the file, or the directory of files, unless there is nowhere to write or nothing.
+fn save(args: &Args, reviews: &[&Review]) -> Result<Option<PathBuf>, Failure> {
+    let is_many = args.plan.as_ref().is_some_and(|plan| plan.is_dir());
+    let file_in = |dir: &Path, review: &Review| dir.join(review.stack.artifact() + ".json");
+    let out = match (&args.out, job::variable("RUNNER_TEMP"), reviews) {
+        (_, _, []) | (None, None, _) => return Ok(None),
+        (Some(out), ..) => std::path::absolute(out)?,
+        (None, Some(temp), [first, ..]) => {
+            let dir = tempfile::Builder::new()
+                .prefix("planward-")
+                .tempdir_in(temp)?
+                .keep();
+            if is_many { dir } else { file_in(&dir, first) }
+        }
+    };
+    for review in reviews {
+        let file = if is_many {
+            file_in(&out, review)
+        } else {
+            out.clone()
+        };
+        let made = file.parent().map_or(Ok(()), std::fs::create_dir_all);
+        let written = made.and_then(|()| std::fs::write(&file, serde_json::to_vec(review)?));
+        written.map_err(|error| {
+            Failure::new(
+                format_args!("cannot write {file:?}: {error}"),
+                "check `--out`",
+            )
+        })?;
+    }
+    Ok(Some(out))
+}

@@ -1,0 +1,25 @@
+//! `planward verify`.
+
+use std::path::PathBuf;
+
+use super::gate::{self, Gate};
+use crate::cli::offline;
+use crate::cli::outcome::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The output of `show -json`, `-` for standard input, or a binary plan file
+    plan: PathBuf,
+    /// Offline: only compare the plan with this review
+    #[arg(long, value_name = "REVIEW.json", conflicts_with = "break_glass")]
+    against: Option<PathBuf>,
+    #[command(flatten)]
+    gate: Gate,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    match &args.against {
+        Some(review) => offline::verify_against(&args.gate.input, &args.plan, review),
+        None => Ok(gate::ask(&args.gate, &args.plan, None).await?.exit),
+    }
+}

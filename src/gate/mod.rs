@@ -1,0 +1,137 @@
+//! The gate: may this fresh plan be applied? Facts in, a verdict out.
+
+mod split;
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+pub use split::{Candidate, split};
+
+use crate::approval::{Demand, Outcome, Standing, State};
+use crate::names::StackName;
+use crate::review::{self, Review};
+
+pub struct Facts<'a> {
+    pub fresh: &'a Review,
+    /// What the fresh plan needs, whatever its review claimed.
+    pub demand: Demand,
+    /// Where the commit's pull request stands, if it has one.
+    pub standing: Option<&'a Standing>,
+    pub settings_broken: bool,
+    /// A later commit has passed the gate for this stack, or the pull request has moved on.
+    pub superseded: bool,
+    /// The stacks that come before this one.
+    pub upstream: &'a BTreeSet<StackName>,
+    /// The plan splits exactly into cleared reviews of merged pull requests.
+    pub splits: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    NoChanges,
+    NoPullRequest,
+    Superseded,
+    SettingsBroken,
+    UpstreamPending,
+    NotReviewed,
+    AlreadyApplied,
+    Stale,
+    Denied,
+    Cleared,
+    NotApproved,
+    BreakGlass,
+}
+
+impl Verdict {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::NoChanges | Self::Cleared | Self::BreakGlass => 0,
+            Self::Superseded | Self::Stale => 3,
+            Self::NoPullRequest
+            | Self::SettingsBroken
+            | Self::UpstreamPending
+            | Self::NotReviewed
+            | Self::AlreadyApplied
+            | Self::NotApproved => 4,
+            Self::Denied => 5,
+        }
+    }
+
+    pub fn passes(self) -> bool {
+        self.exit_code() == 0
+    }
+
+    /// Whether the fresh plan is not the one on the pull request, and must be put there.
+    pub fn publishes(self) -> bool {
+        matches!(self, Self::NotReviewed | Self::AlreadyApplied | Self::Stale)
+    }
+
+    /// Its name in JSON, in the audit log and in the Action's outputs.
+    pub fn name(self) -> String {
+        let name = serde_json::to_value(self).unwrap_or_default();
+        name.as_str().unwrap_or_default().to_owned()
+    }
+}
+
+pub fn decide(facts: &Facts) -> Verdict {
+    if facts.fresh.changes_nothing() {
+        return Verdict::NoChanges;
+    }
+    let Some(standing) = facts.standing else {
+        return Verdict::NoPullRequest;
+    };
+    if facts.superseded {
+        return Verdict::Superseded;
+    }
+    if facts.settings_broken {
+        return Verdict::SettingsBroken;
+    }
+    if !pending_upstream(standing, facts.upstream).is_empty() {
+        return Verdict::UpstreamPending;
+    }
+    match against_own_review(facts, standing) {
+        verdict if !(verdict.publishes() && facts.splits) => verdict,
+        _ if facts.demand == Demand::Denied => Verdict::Denied,
+        _ => Verdict::Cleared,
+    }
+}
+
+fn against_own_review(facts: &Facts, standing: &Standing) -> Verdict {
+    let row = standing.stack(&facts.fresh.stack);
+    let Some((row, plan)) = row.and_then(|row| Some((row, row.planned()?))) else {
+        return Verdict::NotReviewed;
+    };
+    if plan.is_spent() {
+        return Verdict::AlreadyApplied;
+    }
+    let shows_the_same = |reviewed| review::matches(reviewed, facts.fresh);
+    if plan.fingerprint != facts.fresh.fingerprint
+        || !plan.review.as_deref().is_none_or(shows_the_same)
+    {
+        return Verdict::Stale;
+    }
+    let merged = standing.merged;
+    match (&row.state, facts.demand) {
+        (State::Denied, _) | (_, Demand::Denied) => Verdict::Denied,
+        (State::Approved, Demand::Nothing) => Verdict::Cleared,
+        // A plan that was shown as harmless got a harmless plan's approval, which the author can give.
+        (State::Approved, Demand::Approval) if plan.demand == Demand::Approval => Verdict::Cleared,
+        (State::Harmless, Demand::Nothing) if merged => Verdict::Cleared,
+        _ => Verdict::NotApproved,
+    }
+}
+
+/// The stacks in `upstream` that this pull request changes and that are not applied yet.
+pub fn pending_upstream(standing: &Standing, upstream: &BTreeSet<StackName>) -> Vec<StackName> {
+    let is_pending = |name: &&StackName| {
+        let row = standing.stack(name).filter(|row| !row.observed);
+        match row.and_then(|row| row.entry.as_ref()).map(|it| &it.outcome) {
+            Some(Outcome::Planned(plan)) => !plan.is_live(),
+            Some(Outcome::Finished) | None => false,
+            Some(_) => true,
+        }
+    };
+    upstream.iter().filter(is_pending).cloned().collect()
+}

@@ -1,0 +1,107 @@
+//! Workflow runs and their artifacts.
+
+use std::time::Duration;
+
+use http::{Method, header};
+use serde::Deserialize;
+
+use super::{Error, Pull, Repo, Repository, Result};
+use crate::names::Sha;
+
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Run {
+    pub id: i64,
+    pub html_url: String,
+    pub event: String,
+    pub status: Option<String>,
+    pub conclusion: Option<String>,
+    pub workflow_id: i64,
+    /// The pull request's head, in a `pull_request` run.
+    pub head_sha: Sha,
+    pub head_branch: Option<String>,
+    pub head_repository: Option<Repository>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Artifact {
+    pub id: i64,
+    pub name: String,
+    pub size_in_bytes: u64,
+    pub expired: bool,
+}
+
+impl Repo {
+    pub async fn run(&self, id: i64) -> Result<Run> {
+        let path = self.path(format!("actions/runs/{id}"));
+        self.client.get(&path).await
+    }
+
+    pub async fn runs_at(&self, head: &Sha) -> Result<Vec<Run>> {
+        #[derive(Deserialize)]
+        struct Page {
+            workflow_runs: Vec<Run>,
+        }
+        let path = self.path(format!("actions/runs?head_sha={head}"));
+        let runs = |page: Page| page.workflow_runs;
+        self.client.list_in(&path, runs, |_| false).await
+    }
+
+    /// The open pull request whose present head this run planned. A run's own list of pull
+    /// requests is empty for forks. `None` if no pull request fits, or several do.
+    pub async fn pull_of(&self, run: &Run) -> Result<Option<Pull>> {
+        let (Some(source), Some(branch)) = (&run.head_repository, &run.head_branch) else {
+            return Ok(None);
+        };
+        let mut pulls = self
+            .open_pulls_from(source.full_name.owner(), branch)
+            .await?;
+        pulls.retain(|pull| {
+            pull.head.sha == run.head_sha
+                && pull.head.repo.as_ref().map(|repo| repo.id) == Some(source.id)
+        });
+        Ok(pulls.pop().filter(|_| pulls.is_empty()))
+    }
+
+    pub async fn artifacts(&self, run: i64) -> Result<Vec<Artifact>> {
+        #[derive(Deserialize)]
+        struct Page {
+            artifacts: Vec<Artifact>,
+        }
+        let path = self.path(format!("actions/runs/{run}/artifacts"));
+        let artifacts = |page: Page| page.artifacts;
+        self.client.list_in(&path, artifacts, |_| false).await
+    }
+
+    /// An artifact's bytes, still packed. The storage host gets no token.
+    pub async fn download(&self, artifact: &Artifact, limit: u64) -> Result<Vec<u8>> {
+        const CALL: &str = "the download of an artifact";
+        let too_large = || Error::TooLarge {
+            what: "the artifact".into(),
+            limit,
+        };
+        if artifact.size_in_bytes > limit {
+            return Err(too_large());
+        }
+        let path = self.path(format!("actions/artifacts/{}/zip", artifact.id));
+        let redirect = self.client.send(Method::GET, &path, None, true).await?;
+        let location = redirect.headers().get(header::LOCATION);
+        let location = location.and_then(|it| it.to_str().ok()).unwrap_or_default();
+
+        let unavailable = |error: reqwest::Error| Error::unavailable(CALL, &error.without_url());
+        let request = self.client.connection().http.get(location);
+        let reply = request.timeout(DOWNLOAD_TIMEOUT).send().await;
+        let mut reply = reply
+            .and_then(|it| it.error_for_status())
+            .map_err(unavailable)?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = reply.chunk().await.map_err(unavailable)? {
+            if (bytes.len() + chunk.len()) as u64 > limit {
+                return Err(too_large());
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,135 @@
+//! Comments, labels and issues.
+
+use http::Method;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::error::found;
+use super::pulls::Label;
+use super::{Repo, Result, User, escape};
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Comment {
+    pub id: i64,
+    #[serde(default)]
+    pub body: String,
+    pub user: Option<User>,
+    pub performed_via_github_app: Option<IgnoredAny>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct LabelEvent {
+    event: String,
+    label: Option<Label>,
+    pub actor: Option<User>,
+    pub performed_via_github_app: Option<IgnoredAny>,
+    pub created_at: Timestamp,
+}
+
+impl Comment {
+    /// Whether `login` wrote it, starting with `marker`.
+    pub fn is_marked(&self, login: &str, marker: &str) -> bool {
+        User::is(self.user.as_ref(), login) && self.body.starts_with(marker)
+    }
+}
+
+impl LabelEvent {
+    pub fn adds(&self) -> bool {
+        self.event == "labeled"
+    }
+}
+
+impl Repo {
+    /// Oldest first.
+    pub async fn comments(&self, number: i64) -> Result<Vec<Comment>> {
+        let path = self.path(format!("issues/{number}/comments"));
+        self.client.list(&path).await
+    }
+
+    pub async fn comment(&self, id: i64) -> Result<Option<Comment>> {
+        found(
+            self.client
+                .get(&self.path(format!("issues/comments/{id}")))
+                .await,
+        )
+    }
+
+    pub async fn create_comment(&self, number: i64, body: &str) -> Result<Comment> {
+        let path = self.path(format!("issues/{number}/comments"));
+        self.client.create(&path, &json!({ "body": body })).await
+    }
+
+    /// `None` if the comment has been deleted.
+    pub async fn update_comment(&self, id: i64, body: &str) -> Result<Option<Comment>> {
+        let (path, body) = (
+            self.path(format!("issues/comments/{id}")),
+            json!({ "body": body }),
+        );
+        found(self.client.write(Method::PATCH, &path, Some(&body)).await)
+    }
+
+    pub async fn delete_comment(&self, id: i64) -> Result<()> {
+        self.delete(format!("issues/comments/{id}")).await
+    }
+
+    /// Each time that the label `name` was added or removed, oldest first.
+    pub async fn label_events(&self, number: i64, name: &str) -> Result<Vec<LabelEvent>> {
+        let path = self.path(format!("issues/{number}/events"));
+        let mut events: Vec<LabelEvent> = self.client.list(&path).await?;
+        events.retain(|event| {
+            matches!(&*event.event, "labeled" | "unlabeled")
+                && event.label.as_ref().is_some_and(|label| label.is(name))
+        });
+        events.sort_by_key(|event| event.created_at);
+        Ok(events)
+    }
+
+    pub async fn has_label(&self, name: &str) -> Result<bool> {
+        let path = self.path(format!("labels/{}", escape(name)));
+        Ok(found(self.client.get::<IgnoredAny>(&path).await)?.is_some())
+    }
+
+    /// Creates the approval label if the repository lacks it.
+    pub async fn ensure_label(&self, name: &str) -> Result<()> {
+        if self.has_label(name).await? {
+            return Ok(());
+        }
+        let label = json!({
+            "name": name,
+            "color": "b60205",
+            "description": "Approves the Terraform plan that planward shows",
+        });
+        let path = self.path("labels");
+        match self.client.write(Method::POST, &path, Some(&label)).await {
+            Ok(IgnoredAny) => Ok(()),
+            // Another job made it first.
+            Err(error) if error.has_status(422) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub async fn remove_label(&self, number: i64, name: &str) -> Result<()> {
+        self.delete(format!("issues/{number}/labels/{}", escape(name)))
+            .await
+    }
+
+    /// Opens an issue and returns its address.
+    pub async fn create_issue(&self, title: &str, body: &str) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Created {
+            html_url: String,
+        }
+        let issue = json!({ "title": title, "body": body });
+        let created: Created = self.client.create(&self.path("issues"), &issue).await?;
+        Ok(created.html_url)
+    }
+
+    async fn delete(&self, rest: String) -> Result<()> {
+        let path = self.path(rest);
+        found::<IgnoredAny>(self.client.write(Method::DELETE, &path, None).await).map(drop)
+    }
+}

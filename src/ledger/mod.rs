@@ -1,0 +1,135 @@
+//! The record of what was submitted, shown and applied: one interface, over SQL or commit statuses.
+
+mod record;
+mod sql;
+mod statuses;
+
+use std::sync::Arc;
+
+pub use sql::SqlLedger;
+pub use statuses::StatusLedger;
+
+use crate::api::Unplanned;
+use crate::approval::{Entry, Planned, Shown, Subject};
+use crate::config::Config;
+use crate::fingerprint::Fingerprint;
+use crate::names::{Sha, StackName};
+use crate::review::Review;
+use crate::{github, store};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    GitHub(#[from] github::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(
+        "this token writes as `{actual}`, but planward trusts only records written by `{expected}`\n\
+         help: use the job's GITHUB_TOKEN, or set PLANWARD_LOGIN to `{actual}` in every planward step"
+    )]
+    OtherWriter { expected: String, actual: String },
+    #[error(
+        "a newer planward has recorded a review on this pull request\n\
+         help: use the same version of planward in every job"
+    )]
+    NewerRecord,
+    #[error("the pull request changed while planward was reading it\nhelp: run this again")]
+    Moved,
+    #[error(
+        "another repository has this one's name now\n\
+         help: use the repository's new name; the service learns it from the next webhook"
+    )]
+    OtherRepository,
+}
+
+/// The record of one pull request.
+pub trait Ledger {
+    /// The newest entry of each subject, with its review judged by `config`.
+    async fn entries(&mut self, config: &Config) -> Result<Vec<Entry>>;
+
+    /// Adds an entry. A plan continues the lineage of the subject's last plan, and so keeps its
+    /// approvals, if it is the same plan and that one has not been applied.
+    async fn record(&mut self, submission: &Submission, config: &Config) -> Result<()>;
+
+    /// Notes that a plan is in the comment. Only the first time counts.
+    async fn mark_shown(&mut self, entry: &Entry, plan: &Planned, shown: Shown) -> Result<()>;
+}
+
+/// News about one subject.
+#[derive(Clone)]
+pub struct Submission {
+    pub subject: Subject,
+    pub head: Sha,
+    pub content: Content,
+    pub after: Vec<StackName>,
+    pub run_url: Option<String>,
+    /// The id of the artifact that it came in. An artifact never displaces a later one.
+    pub artifact: Option<i64>,
+}
+
+#[derive(Clone)]
+pub enum Content {
+    Review(Arc<Review>),
+    /// Something that is approved like a plan, but is none.
+    Notice(Fingerprint),
+    Failed,
+    Deferred,
+    Running,
+    Finished,
+}
+
+impl Submission {
+    pub fn new(subject: Subject, head: &Sha, content: Content) -> Self {
+        Self {
+            subject,
+            head: head.clone(),
+            content,
+            after: Vec::new(),
+            run_url: None,
+            artifact: None,
+        }
+    }
+}
+
+impl From<Unplanned> for Content {
+    fn from(outcome: Unplanned) -> Self {
+        match outcome {
+            Unplanned::Failed => Self::Failed,
+            Unplanned::Deferred => Self::Deferred,
+        }
+    }
+}
+
+impl Content {
+    pub fn fingerprint(&self) -> Option<&Fingerprint> {
+        match self {
+            Self::Review(review) => Some(&review.fingerprint),
+            Self::Notice(fingerprint) => Some(fingerprint),
+            _ => None,
+        }
+    }
+
+    /// Its name in the database and in a commit status.
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Review(_) | Self::Notice(_) => "plan",
+            Self::Failed => "failed",
+            Self::Deferred => "deferred",
+            Self::Running => "running",
+            Self::Finished => "finished",
+        }
+    }
+}
+
+/// The outcome that a word other than `plan` stands for. One that is not known counts as a failure.
+fn outcome_of(word: &str) -> crate::approval::Outcome {
+    use crate::approval::Outcome;
+    match word {
+        "deferred" => Outcome::Deferred,
+        "running" => Outcome::Running,
+        "finished" => Outcome::Finished,
+        _ => Outcome::Failed,
+    }
+}

@@ -1,0 +1,228 @@
+//! Format 1 of the records that the Action alone keeps in commit statuses.
+//!
+//! A description is words for people, then fields in brackets, in at most 140 characters.
+//!
+//! ```text
+//! planward/<subject>      [1 <pull> <seq> <outcome> <lineage> <flags> <shown> <fingerprint>]
+//!                         [1 <pull> <seq> deferred <upstream>,<upstream>]
+//! planward-apply/<stack>  [1 <pull> <lineage> <result> <commit> <fingerprint> <approver>,<approver>]
+//! planward-since/<stack>  [1 <pull> <seq> <commit applied since>]
+//! ```
+
+use jiff::Timestamp;
+
+use super::{Error, Result};
+use crate::approval::{ApplyResult, Demand, Receipt, Shown};
+use crate::fingerprint::Fingerprint;
+use crate::names::{Sha, StackName};
+
+pub const ENTRY_CONTEXT: &str = "planward/";
+pub const APPLY_CONTEXT: &str = "planward-apply/";
+pub const SINCE_CONTEXT: &str = "planward-since/";
+
+/// The outcome left on an old head when a newer one has taken over its record.
+pub const MOVED: &str = "moved";
+
+const MAX_DESCRIPTION: usize = 140;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub pull: i64,
+    /// Statuses can arrive out of order, so the highest `seq` is the newest, not the last posted.
+    pub seq: i64,
+    pub outcome: String,
+    /// The plan; or, after a failure, the last plan, whose approval the next one may keep.
+    pub plan: Option<PlanRecord>,
+    pub after: Vec<StackName>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlanRecord {
+    pub fingerprint: Fingerprint,
+    pub lineage: i64,
+    pub demand: Demand,
+    pub changes_nothing: bool,
+    pub replaced: bool,
+    pub shown: Option<Shown>,
+}
+
+pub struct ApplyRecord {
+    pub pull: i64,
+    pub lineage: i64,
+    pub fingerprint: Fingerprint,
+    pub receipt: Receipt,
+}
+
+impl Record {
+    pub fn describe(&self, words: &str) -> String {
+        let start = format!("{} {} {}", self.pull, self.seq, self.outcome);
+        match &self.plan {
+            Some(plan) => describe(words, format!("{start} {}", plan.fields()), []),
+            None => describe(words, start, self.after.iter().map(StackName::as_str)),
+        }
+    }
+
+    /// `None` for a description that is no record.
+    pub fn parse(description: &str) -> Result<Option<Self>> {
+        let read = |fields: Vec<&str>| {
+            let [pull, seq, outcome, rest @ ..] = &fields[..] else {
+                return None;
+            };
+            let (plan, after) = match rest {
+                [] => (None, Vec::new()),
+                [after] => (None, after.split(',').flat_map(str::parse).collect()),
+                plan => (Some(PlanRecord::parse(plan)?), Vec::new()),
+            };
+            Some(Self {
+                pull: pull.parse().ok()?,
+                seq: seq.parse().ok()?,
+                outcome: (*outcome).to_owned(),
+                plan,
+                after,
+            })
+        };
+        Ok(fields(description)?.and_then(read))
+    }
+}
+
+impl PlanRecord {
+    fn fields(&self) -> String {
+        let demand = match self.demand {
+            Demand::Nothing => 'n',
+            Demand::Approval => 'a',
+            Demand::Denied => 'd',
+        };
+        let flags = [
+            (true, demand),
+            (self.changes_nothing, 'e'),
+            (self.replaced, 'r'),
+            (self.shown.is_some_and(|shown| shown.while_open), 'o'),
+        ];
+        let flags: String = flags.iter().filter(|it| it.0).map(|it| it.1).collect();
+        let shown = self
+            .shown
+            .map_or("-".into(), |it| it.at.as_second().to_string());
+        format!("{} {flags} {shown} {}", self.lineage, self.fingerprint)
+    }
+
+    fn parse(fields: &[&str]) -> Option<Self> {
+        let [lineage, flags, shown, fingerprint] = fields else {
+            return None;
+        };
+        let shown_at = shown
+            .parse()
+            .ok()
+            .and_then(|at| Timestamp::from_second(at).ok());
+        Some(Self {
+            fingerprint: fingerprint.parse().ok()?,
+            lineage: lineage.parse().ok()?,
+            demand: match flags.chars().next()? {
+                'n' => Demand::Nothing,
+                'a' => Demand::Approval,
+                _ => Demand::Denied,
+            },
+            changes_nothing: flags.contains('e'),
+            replaced: flags.contains('r'),
+            shown: shown_at.map(|at| Shown {
+                at,
+                while_open: flags.contains('o'),
+            }),
+        })
+    }
+}
+
+impl ApplyRecord {
+    pub fn describe(&self) -> String {
+        let (words, result) = match self.receipt.result {
+            ApplyResult::Applied => ("Applied", "ok"),
+            ApplyResult::Failed => ("Apply failed", "failed"),
+            ApplyResult::NothingToApply => ("Nothing to apply", "empty"),
+        };
+        let Self {
+            pull,
+            lineage,
+            fingerprint,
+            receipt,
+        } = self;
+        let fields = format!(
+            "{pull} {lineage} {result} {:.12} {fingerprint}",
+            receipt.commit
+        );
+        describe(words, fields, receipt.approvers.iter().map(String::as_str))
+    }
+
+    pub fn parse(description: &str, run_url: Option<String>) -> Result<Option<Self>> {
+        let read = |fields: Vec<&str>| {
+            let [pull, lineage, result, commit, fingerprint, approvers @ ..] = &fields[..] else {
+                return None;
+            };
+            let approvers = approvers.iter().flat_map(|list| list.split(','));
+            Some(Self {
+                pull: pull.parse().ok()?,
+                lineage: lineage.parse().ok()?,
+                fingerprint: fingerprint.parse().ok()?,
+                receipt: Receipt {
+                    result: match *result {
+                        "ok" => ApplyResult::Applied,
+                        "empty" => ApplyResult::NothingToApply,
+                        _ => ApplyResult::Failed,
+                    },
+                    commit: (*commit).to_owned(),
+                    approvers: approvers.map(str::to_owned).collect(),
+                    run_url,
+                },
+            })
+        };
+        Ok(fields(description)?.and_then(read))
+    }
+}
+
+/// Says that `commit` was applied to the stack after the plan in `record` was made.
+pub fn describe_outdated(record: &Record, commit: &Sha) -> String {
+    describe(
+        "The plan may be out of date",
+        format!("{} {} {commit}", record.pull, record.seq),
+        [],
+    )
+}
+
+/// The commit that `description` says has outdated the plan in `record`.
+pub fn parse_outdated(description: &str, record: &Record) -> Result<Option<Sha>> {
+    Ok(match fields(description)?.as_deref() {
+        Some([pull, seq, commit])
+            if (pull.parse(), seq.parse()) == (Ok(record.pull), Ok(record.seq)) =>
+        {
+            commit.parse().ok()
+        }
+        _ => None,
+    })
+}
+
+/// The fields always fit. Then come as many of `list` as fit, and then as much of `words`.
+fn describe<'a>(
+    words: &str,
+    mut fields: String,
+    list: impl IntoIterator<Item = &'a str>,
+) -> String {
+    const FRAME: usize = " [1 ]".len();
+    let mut separator = ' ';
+    for item in list {
+        if FRAME + fields.len() + 1 + item.len() <= MAX_DESCRIPTION {
+            fields.push(std::mem::replace(&mut separator, ','));
+            fields.push_str(item);
+        }
+    }
+    let room = MAX_DESCRIPTION.saturating_sub(FRAME + fields.len());
+    format!("{words:.room$} [1 {fields}]")
+}
+
+fn fields(description: &str) -> Result<Option<Vec<&str>>> {
+    let inside = description
+        .strip_suffix(']')
+        .and_then(|it| it.rsplit_once('['));
+    match inside.and_then(|(_, inside)| inside.split_once(' ')) {
+        Some(("1", fields)) => Ok(Some(fields.split(' ').collect())),
+        Some((version, _)) if version.parse::<u32>().is_ok() => Err(Error::NewerRecord),
+        _ => Ok(None),
+    }
+}

@@ -1,0 +1,218 @@
+//! The ledger in the service's database.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tokio::task::block_in_place;
+
+use super::{Content, Ledger, Result, Submission, outcome_of};
+use crate::approval::{ApplyResult, Demand, Entry, Outcome, Planned, Shown, Subject, needs};
+use crate::config::Config;
+use crate::names::Sha;
+use crate::review::{self, Review};
+use crate::store::{self, AuditEvent, AuditRecord, EntryRow, NewEntry, PullKey, RepoRow, Store};
+
+pub struct SqlLedger {
+    pub store: Store,
+    pub repo: RepoRow,
+    pub number: i64,
+}
+
+impl SqlLedger {
+    pub fn key(&self) -> PullKey {
+        PullKey {
+            repo: self.repo.id,
+            number: self.number,
+        }
+    }
+
+    /// The newest review of one subject, as it was stored.
+    pub async fn newest_review(&self, subject: &Subject) -> Result<Option<Review>> {
+        match self.rows_of(subject).await?.last() {
+            Some(newest) => self.review(newest).await,
+            None => Ok(None),
+        }
+    }
+
+    /// Adds an entry. It needs no settings, since what a review needs is worked out on reading.
+    pub async fn add(&self, submission: &Submission) -> Result<()> {
+        let json = match &submission.content {
+            Content::Review(review) => block_in_place(|| serde_json::to_string(review).ok()),
+            _ => None,
+        };
+        loop {
+            let rows = self.rows_of(&submission.subject).await?;
+            let newest_artifact = rows.iter().filter_map(|row| row.entry.artifact).max();
+            if submission.artifact.is_some() && submission.artifact <= newest_artifact {
+                return Ok(());
+            }
+            let seq = rows.last().map_or(1, |row| row.entry.seq + 1);
+            let lineage = self.continued_lineage(&rows, &submission.content).await?;
+            let fingerprint = submission.content.fingerprint().cloned();
+            let entry = NewEntry {
+                subject: submission.subject.clone(),
+                seq,
+                head: submission.head.clone(),
+                outcome: submission.content.word().into(),
+                plan: fingerprint.map(|it| (it, lineage.unwrap_or(seq))),
+                after: submission.after.clone(),
+                run_url: submission.run_url.clone(),
+                artifact: submission.artifact,
+            };
+            if self
+                .store
+                .add_entry(self.key(), &entry, json.as_deref())
+                .await?
+            {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn rows_of(&self, subject: &Subject) -> Result<Vec<EntryRow>> {
+        let mut rows = self.store.entries(self.key()).await?;
+        rows.retain(|row| row.entry.subject == *subject);
+        Ok(rows)
+    }
+
+    /// A fingerprint is only the sender's word. So a review must also match every review in the
+    /// lineage, or an approval given to a harmless-looking one would pass to the real plan.
+    async fn continued_lineage(&self, rows: &[EntryRow], content: &Content) -> Result<Option<i64>> {
+        let last = rows
+            .iter()
+            .rev()
+            .find_map(|row| Some((row, row.entry.plan.as_ref()?)));
+        let Some((last, (fingerprint, lineage))) = last else {
+            return Ok(None);
+        };
+        let spent = last.receipt.as_ref().map(|it| it.result) == Some(ApplyResult::Applied);
+        if spent || content.fingerprint() != Some(fingerprint) {
+            return Ok(None);
+        }
+        if let Content::Review(new) = content {
+            let mut seen = BTreeSet::new();
+            for row in rows {
+                if lineage_of(row) == Some(*lineage)
+                    && seen.insert(&row.digest)
+                    && let Some(old) = self.review(row).await?
+                    && !review::matches(&old, new)
+                {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(Some(*lineage))
+    }
+
+    async fn review(&self, row: &EntryRow) -> Result<Option<Review>> {
+        if row.digest.is_none() {
+            return Ok(None);
+        }
+        let json = self.store.review_json(self.key(), &row.entry).await?;
+        let review = block_in_place(|| Review::parse(json.unwrap_or_default().as_bytes()));
+        Ok(Some(review.map_err(|_| store::Error::Corrupt("review"))?))
+    }
+
+    async fn judged_review(&self, row: &EntryRow, config: &Config) -> Result<Option<Arc<Review>>> {
+        Ok(self.review(row).await?.map(|mut review| {
+            block_in_place(|| review.reapply(config, crate::clock::today()));
+            Arc::new(review)
+        }))
+    }
+
+    async fn entry(&self, newest: &EntryRow, older: &[EntryRow], config: &Config) -> Result<Entry> {
+        let stored = &newest.entry;
+        let outcome = match &stored.plan {
+            None => outcome_of(&stored.outcome),
+            Some((fingerprint, lineage)) => {
+                let mut shown = older.iter().rev().filter(|row| row.shown.is_some());
+                let is_other_plan = |row: &EntryRow| lineage_of(row) != Some(*lineage);
+                let replaced = shown.clone().any(is_other_plan);
+                let previous =
+                    shown.find(|row| is_other_plan(row) || row.entry.head != stored.head);
+                let review = self.judged_review(newest, config).await?;
+                Outcome::Planned(Box::new(Planned {
+                    fingerprint: fingerprint.clone(),
+                    demand: (review.as_ref())
+                        .map_or(Demand::Approval, |it| needs(it, config).demand()),
+                    changes_nothing: review.as_ref().is_some_and(|it| it.changes_nothing()),
+                    lineage: *lineage,
+                    replaced,
+                    shown: newest.shown,
+                    receipt: newest.receipt.clone(),
+                    review,
+                    previous: match previous {
+                        Some(row) => self.judged_review(row, config).await?,
+                        None => None,
+                    },
+                    outdated_by: self.outdated_by(newest).await?,
+                }))
+            }
+        };
+        Ok(Entry {
+            subject: stored.subject.clone(),
+            head: stored.head.clone(),
+            outcome,
+            after: stored.after.clone(),
+            run_url: stored.run_url.clone(),
+        })
+    }
+
+    /// The commit of another pull request that was applied to the stack after this plan arrived.
+    async fn outdated_by(&self, row: &EntryRow) -> Result<Option<Sha>> {
+        let Subject::Stack(stack) = &row.entry.subject else {
+            return Ok(None);
+        };
+        let last = self.store.last_apply(self.repo.id, stack).await?;
+        let later =
+            last.filter(|(apply, at)| *at > row.created_at && apply.pull != Some(self.number));
+        Ok(later.map(|(apply, _)| apply.commit))
+    }
+}
+
+fn lineage_of(row: &EntryRow) -> Option<i64> {
+    row.entry.plan.as_ref().map(|plan| plan.1)
+}
+
+impl Ledger for SqlLedger {
+    async fn entries(&mut self, config: &Config) -> Result<Vec<Entry>> {
+        let rows = self.store.entries(self.key()).await?;
+        let subjects: Vec<_> = rows
+            .chunk_by(|a, b| a.entry.subject == b.entry.subject)
+            .collect();
+        let mut entries = Vec::new();
+        for history in subjects {
+            if let [older @ .., newest] = history {
+                entries.push(self.entry(newest, older, config).await?);
+            }
+        }
+        Ok(entries)
+    }
+
+    async fn record(&mut self, submission: &Submission, _: &Config) -> Result<()> {
+        self.add(submission).await
+    }
+
+    async fn mark_shown(&mut self, entry: &Entry, plan: &Planned, shown: Shown) -> Result<()> {
+        let record = AuditRecord {
+            stack: entry.subject.to_string(),
+            pull: Some(self.number),
+            commit: Some(entry.head.to_string()),
+            fingerprint: Some(plan.fingerprint.to_string()),
+            run_url: entry.run_url.clone(),
+            detail: plan
+                .review
+                .as_ref()
+                .map(|it| crate::render::counts_phrase(&it.counts)),
+            ..AuditRecord::default()
+        };
+        // The log comes first: after a crash it may say this twice, but it never leaves it out.
+        self.store
+            .audit(&self.repo, AuditEvent::Shown, &record)
+            .await?;
+        self.store
+            .mark_shown(self.key(), &entry.subject, plan.lineage, shown)
+            .await?;
+        Ok(())
+    }
+}

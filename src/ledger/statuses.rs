@@ -1,0 +1,405 @@
+//! The ledger in commit statuses, which can be added to but never edited.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::record::{
+    APPLY_CONTEXT, ApplyRecord, ENTRY_CONTEXT, MOVED, PlanRecord, Record, SINCE_CONTEXT,
+    describe_outdated, parse_outdated,
+};
+use super::{Content, Error, Ledger, Result, Submission, outcome_of};
+use crate::approval::{
+    ApplyResult, Conclusion, Demand, Entry, Outcome, Planned, Receipt, Shown, Subject, needs,
+};
+use crate::config::Config;
+use crate::github::{NewStatus, Repo, StatusState, User};
+use crate::names::{Sha, StackName};
+use crate::review::Review;
+
+pub struct StatusLedger {
+    repo: Repo,
+    /// Statuses by anyone else are not records.
+    login: String,
+    number: i64,
+    head: Sha,
+    /// The commit that holds each subject's last record, by the comment's word. It only says where
+    /// to look: the statuses there say what is true.
+    pub last_heads: BTreeMap<Subject, Sha>,
+    /// The reviews that this process has recorded.
+    reviews: BTreeMap<Subject, Arc<Review>>,
+    /// planward's statuses on each commit that has been read, newest first.
+    read: BTreeMap<Sha, Vec<NewStatus>>,
+}
+
+/// A subject's newest record on one commit.
+struct Found {
+    record: Record,
+    head: Sha,
+    run_url: Option<String>,
+    receipt: Option<Receipt>,
+    outdated_by: Option<Sha>,
+}
+
+impl StatusLedger {
+    pub fn new(repo: Repo, login: String, number: i64, head: Sha) -> Self {
+        Self {
+            repo,
+            login,
+            number,
+            head,
+            last_heads: BTreeMap::new(),
+            reviews: BTreeMap::new(),
+            read: BTreeMap::new(),
+        }
+    }
+
+    /// Drops what has been read, to see what other jobs have written since.
+    pub fn refresh(&mut self) {
+        self.read.clear();
+    }
+
+    pub async fn record_receipt(
+        &mut self,
+        stack: &StackName,
+        plan: &Planned,
+        receipt: Receipt,
+    ) -> Result<()> {
+        let status = NewStatus {
+            context: format!("{APPLY_CONTEXT}{stack}"),
+            state: match receipt.result {
+                ApplyResult::Failed => StatusState::Failure,
+                ApplyResult::Applied | ApplyResult::NothingToApply => StatusState::Success,
+            },
+            target_url: receipt.run_url.clone(),
+            description: None,
+        };
+        let record = ApplyRecord {
+            pull: self.number,
+            lineage: plan.lineage,
+            fingerprint: plan.fingerprint.clone(),
+            receipt,
+        };
+        let description = Some(record.describe());
+        self.post(
+            &self.head.clone(),
+            NewStatus {
+                description,
+                ..status
+            },
+        )
+        .await
+    }
+
+    /// Notes that `commit` has been applied to `stack`. False if the head has no plan of that stack.
+    pub async fn record_outdated(&mut self, stack: &StackName, commit: &Sha) -> Result<bool> {
+        let head = self.head.clone();
+        let found = self.find(&head, &Subject::Stack(stack.clone())).await?;
+        let Some(found) = found.filter(|found| found.record.plan.is_some()) else {
+            return Ok(false);
+        };
+        let status = NewStatus {
+            context: format!("{SINCE_CONTEXT}{stack}"),
+            state: StatusState::Success,
+            description: Some(describe_outdated(&found.record, commit)),
+            target_url: None,
+        };
+        self.post(&head, status).await.map(|()| true)
+    }
+
+    /// Makes a subject's status read as it now stands. Its record stays as it is.
+    pub async fn restate(
+        &mut self,
+        subject: &Subject,
+        conclusion: Conclusion,
+        words: &str,
+    ) -> Result<()> {
+        let head = self.head.clone();
+        match self.find(&head, subject).await? {
+            Some(found) => self.post_record(subject, &found, conclusion, words).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Posts a status, unless that is already what its context says.
+    pub async fn post(&mut self, commit: &Sha, status: NewStatus) -> Result<()> {
+        let same_context = |it: &&NewStatus| it.context.eq_ignore_ascii_case(&status.context);
+        if self.statuses(commit).await?.iter().find(same_context) == Some(&status) {
+            return Ok(());
+        }
+        let posted = self.repo.create_status(commit, &status).await?;
+        if !User::is(posted.creator.as_ref(), &self.login) {
+            return Err(Error::OtherWriter {
+                expected: self.login.clone(),
+                actual: posted.creator.unwrap_or_default().login,
+            });
+        }
+        self.read
+            .entry(commit.clone())
+            .or_default()
+            .insert(0, status);
+        Ok(())
+    }
+
+    async fn post_record(
+        &mut self,
+        subject: &Subject,
+        found: &Found,
+        conclusion: Conclusion,
+        words: &str,
+    ) -> Result<()> {
+        let status = NewStatus {
+            context: format!("{ENTRY_CONTEXT}{subject}"),
+            state: conclusion.into(),
+            description: Some(found.record.describe(words)),
+            target_url: found.run_url.clone(),
+        };
+        self.post(&found.head, status).await
+    }
+
+    async fn statuses(&mut self, commit: &Sha) -> Result<&[NewStatus]> {
+        if !self.read.contains_key(commit) {
+            let all = crate::github::found(self.repo.statuses(commit).await)?;
+            let own = all.into_iter().flatten();
+            let own = own.filter(|status| User::is(status.creator.as_ref(), &self.login));
+            self.read
+                .insert(commit.clone(), own.map(|status| status.posted).collect());
+        }
+        Ok(&self.read[commit])
+    }
+
+    async fn find(&mut self, commit: &Sha, subject: &Subject) -> Result<Option<Found>> {
+        let number = self.number;
+        newest(self.statuses(commit).await?, number, commit, subject)
+    }
+
+    /// A subject's newest record: on the head, or else where the comment says it was left.
+    async fn find_anywhere(&mut self, subject: &Subject) -> Result<Option<Found>> {
+        let at_head = self.find(&self.head.clone(), subject).await?;
+        let elsewhere = match self.last_heads.get(subject).cloned() {
+            Some(commit) if commit != self.head => self.find(&commit, subject).await?,
+            _ => None,
+        };
+        let rank = |found: &Found| (found.record.seq, found.record.outcome != MOVED);
+        Ok(elsewhere.into_iter().chain(at_head).max_by_key(rank))
+    }
+}
+
+impl Ledger for StatusLedger {
+    async fn entries(&mut self, _: &Config) -> Result<Vec<Entry>> {
+        let mut subjects: BTreeSet<Subject> = self.last_heads.keys().cloned().collect();
+        for status in self.statuses(&self.head.clone()).await? {
+            subjects.extend(
+                status
+                    .context
+                    .strip_prefix(ENTRY_CONTEXT)
+                    .and_then(|it| it.parse().ok()),
+            );
+        }
+        let mut entries = Vec::new();
+        for subject in subjects {
+            if let Some(found) = self.find_anywhere(&subject).await?
+                && found.record.outcome != MOVED
+            {
+                let review = self.reviews.get(&subject).cloned();
+                entries.push(found.into_entry(subject, review));
+            }
+        }
+        Ok(entries)
+    }
+
+    async fn record(&mut self, submission: &Submission, config: &Config) -> Result<()> {
+        let subject = &submission.subject;
+        let last = self.find_anywhere(subject).await?;
+        let new = Found {
+            record: next_record(self.number, last.as_ref(), submission, config),
+            head: submission.head.clone(),
+            run_url: submission.run_url.clone(),
+            receipt: None,
+            outdated_by: None,
+        };
+        self.post_record(subject, &new, Conclusion::Pending, "Recorded")
+            .await?;
+        if let Content::Review(review) = &submission.content {
+            self.reviews.insert(subject.clone(), review.clone());
+        }
+        // Without this, a force push back to the old head would revive a record that has been
+        // overtaken, and a label that was meant for another plan would approve it.
+        if let Some(last) = last.filter(|last| last.head != new.head) {
+            let record = Record {
+                outcome: MOVED.into(),
+                plan: None,
+                after: Vec::new(),
+                ..new.record
+            };
+            let moved = Found { record, ..last };
+            self.post_record(
+                subject,
+                &moved,
+                Conclusion::Pending,
+                "Replaced by a later push",
+            )
+            .await?;
+        }
+        Ok(())
+    }
+
+    async fn mark_shown(&mut self, entry: &Entry, plan: &Planned, shown: Shown) -> Result<()> {
+        let Some(mut found) = self.find(&entry.head, &entry.subject).await? else {
+            return Ok(());
+        };
+        match &mut found.record.plan {
+            Some(recorded) if recorded.fingerprint == plan.fingerprint => {
+                recorded.shown.get_or_insert(shown);
+            }
+            _ => return Ok(()),
+        }
+        self.post_record(&entry.subject, &found, Conclusion::Pending, "Shown")
+            .await
+    }
+}
+
+impl Found {
+    fn is_spent(&self) -> bool {
+        self.receipt.as_ref().map(|it| it.result) == Some(ApplyResult::Applied)
+    }
+
+    fn into_entry(self, subject: Subject, review: Option<Arc<Review>>) -> Entry {
+        let outcome = match self.record.plan {
+            Some(plan) if self.record.outcome == "plan" => Outcome::Planned(Box::new(Planned {
+                review: review.filter(|review| review.fingerprint == plan.fingerprint),
+                fingerprint: plan.fingerprint,
+                demand: plan.demand,
+                changes_nothing: plan.changes_nothing,
+                lineage: plan.lineage,
+                replaced: plan.replaced,
+                shown: plan.shown,
+                receipt: self.receipt,
+                previous: None,
+                outdated_by: self.outdated_by,
+            })),
+            _ => outcome_of(&self.record.outcome),
+        };
+        Entry {
+            subject,
+            head: self.head,
+            outcome,
+            after: self.record.after,
+            run_url: self.run_url,
+        }
+    }
+}
+
+/// Folds a commit's statuses, newest first, into one subject's newest record.
+fn newest(
+    statuses: &[NewStatus],
+    pull: i64,
+    head: &Sha,
+    subject: &Subject,
+) -> Result<Option<Found>> {
+    let under = |prefix: &str| {
+        let context = format!("{prefix}{subject}");
+        let statuses = statuses.iter().rev();
+        let statuses = statuses.filter(move |it| it.context.eq_ignore_ascii_case(&context));
+        statuses.map(|it| {
+            (
+                it.description.as_deref().unwrap_or_default(),
+                it.target_url.clone(),
+            )
+        })
+    };
+    let mut newest: Option<Found> = None;
+    for (description, run_url) in under(ENTRY_CONTEXT) {
+        let Some(mut record) = Record::parse(description)?.filter(|it| it.pull == pull) else {
+            continue;
+        };
+        let before = newest.as_ref().map(|found| &found.record);
+        if before.is_some_and(|before| before.seq > record.seq) {
+            continue;
+        }
+        // A job that restates a record may have read it before it was marked as shown.
+        if let (Some(plan), Some(earlier)) =
+            (&mut record.plan, before.and_then(|it| it.plan.as_ref()))
+            && (plan.lineage, &plan.fingerprint) == (earlier.lineage, &earlier.fingerprint)
+        {
+            plan.shown = earlier.shown.or(plan.shown);
+        }
+        let head = head.clone();
+        newest = Some(Found {
+            record,
+            head,
+            run_url,
+            receipt: None,
+            outdated_by: None,
+        });
+    }
+    let Some(mut found) = newest else {
+        return Ok(None);
+    };
+    for (description, run_url) in under(APPLY_CONTEXT) {
+        if let (Some(apply), Some(plan)) = (
+            ApplyRecord::parse(description, run_url)?,
+            &found.record.plan,
+        ) && (apply.pull, apply.lineage, &apply.fingerprint)
+            == (pull, plan.lineage, &plan.fingerprint)
+            && !found.is_spent()
+        {
+            found.receipt = Some(apply.receipt);
+        }
+    }
+    for (description, _) in under(SINCE_CONTEXT) {
+        found.outdated_by = parse_outdated(description, &found.record)?.or(found.outdated_by);
+    }
+    Ok(Some(found))
+}
+
+fn next_record(
+    pull: i64,
+    last: Option<&Found>,
+    submission: &Submission,
+    config: &Config,
+) -> Record {
+    let seq = last.map_or(1, |last| last.record.seq + 1);
+    let unspent = last.filter(|last| !last.is_spent());
+    let last_plan = unspent.and_then(|last| last.record.plan.clone());
+    let plan = |fingerprint, demand, changes_nothing| {
+        let new = PlanRecord {
+            fingerprint,
+            lineage: seq,
+            demand,
+            changes_nothing,
+            replaced: last.is_some(),
+            shown: None,
+        };
+        match last_plan.clone() {
+            Some(same) if same.fingerprint == new.fingerprint => PlanRecord { demand, ..same },
+            _ => new,
+        }
+    };
+    let deferred = matches!(submission.content, Content::Deferred);
+    Record {
+        pull,
+        seq,
+        outcome: submission.content.word().into(),
+        plan: match &submission.content {
+            Content::Review(review) => {
+                let demand = needs(review, config).demand();
+                Some(plan(
+                    review.fingerprint.clone(),
+                    demand,
+                    review.changes_nothing(),
+                ))
+            }
+            Content::Notice(fingerprint) => {
+                Some(plan(fingerprint.clone(), Demand::Approval, false))
+            }
+            Content::Failed => last_plan.clone(),
+            Content::Deferred | Content::Running | Content::Finished => None,
+        },
+        after: submission
+            .after
+            .iter()
+            .filter(|_| deferred)
+            .cloned()
+            .collect(),
+    }
+}

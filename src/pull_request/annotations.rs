@@ -1,0 +1,60 @@
+//! Marks the lines of source that destroys and findings come from.
+
+use crate::config::Level;
+use crate::github::Annotation;
+use crate::render::inert;
+use crate::review::{Action, Location, Review};
+
+/// GitHub takes no more than this in one request.
+const MAX_ANNOTATIONS: usize = 50;
+
+/// The gravest marks for these reviews. A block that was removed has no line to mark.
+pub fn annotations<'a>(reviews: impl IntoIterator<Item = &'a Review>) -> Vec<Annotation> {
+    let mut marks: Vec<(Level, &Location, &str, String)> = Vec::new();
+    for review in reviews {
+        for change in review.changes.iter().filter(|change| change.destructive) {
+            let fate = if change.action == Action::Replace {
+                "replaced"
+            } else {
+                "destroyed"
+            };
+            let message = format!("{} will be {fate} in {}.", change.address, review.stack);
+            marks.extend(
+                change
+                    .location
+                    .iter()
+                    .map(|at| (Level::NeedsApproval, at, "Destroy", message.clone())),
+            );
+        }
+        for finding in review.findings.iter().filter(|it| it.accepted.is_none()) {
+            marks.extend(
+                finding
+                    .location
+                    .iter()
+                    .map(|at| (finding.severity, at, &*finding.id, finding.message.clone())),
+            );
+        }
+    }
+    marks.retain(|(_, at, ..)| !at.in_base && at.line > 0 && !at.path.is_empty());
+    marks.sort_by_key(|(level, ..)| std::cmp::Reverse(*level));
+    let annotation = |(level, at, title, message): (Level, &Location, &str, String)| Annotation {
+        path: at.path.clone(),
+        start_line: at.line,
+        end_line: at.line,
+        annotation_level: match level {
+            Level::Deny => "failure",
+            Level::NeedsApproval | Level::Warning => "warning",
+            Level::Note | Level::Off => "notice",
+        },
+        title: format!("{:.200}", inert(title)),
+        message: format!(
+            "{:.2000}",
+            inert(if message.is_empty() { title } else { &message })
+        ),
+    };
+    marks
+        .into_iter()
+        .take(MAX_ANNOTATIONS)
+        .map(annotation)
+        .collect()
+}

@@ -1,0 +1,115 @@
+//! Asks GitHub who added and removed the label, and who those people are.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::pushers::Pushers;
+use super::{Remarks, Venue};
+use crate::approval::{Act, ActKind, Entry, History, Person};
+use crate::config::{Config, Team};
+use crate::github::{Comment, LabelEvent, Pull, Repo, Result, User};
+
+/// The list of events can trail the label itself.
+const EVENT_WAITS: [u64; 2] = [300, 1200];
+
+pub async fn gather(
+    venue: &impl Venue,
+    remarks: Remarks,
+    entries: &[Entry],
+    config: &Config,
+) -> Result<History> {
+    let (repo, pull) = (venue.repo(), venue.pull());
+    let may_be_approved =
+        pull.has_label(&config.label) || remarks.label_was_taken || !remarks.commands.is_empty();
+    if !may_be_approved || !entries.iter().any(|entry| entry.planned().is_some()) {
+        return Ok(History::default());
+    }
+    let labels = label_acts(repo, pull, venue.login(), &config.label).await?;
+    let mut history = History::new(labels, remarks.commands, remarks.tampered);
+
+    let rules = entries
+        .iter()
+        .map(|entry| config.rules_of(entry.subject.stack()));
+    let teams: BTreeSet<&Team> = rules.flat_map(|rules| rules.teams).collect();
+    let mut pushers = Pushers::new(repo, pull);
+    for login in history.candidates() {
+        let mut person = Person {
+            can_write: repo.can_write(&login).await?,
+            is_author: User::is(pull.user.as_ref(), &login),
+            ..Person::default()
+        };
+        for &team in &teams {
+            if repo.is_member(team, &login).await? {
+                person.teams.insert(team.clone());
+            }
+        }
+        person.pushed =
+            !person.is_author && !config.approval.allow_author && pushers.include(&login).await?;
+        history.people.insert(login, person);
+    }
+    Ok(history)
+}
+
+async fn label_acts(repo: &Repo, pull: &Pull, own_login: &str, label: &str) -> Result<Vec<Act>> {
+    let mut present = pull.has_label(label);
+    let mut waits = EVENT_WAITS.into_iter();
+    loop {
+        let events = repo.label_events(pull.number, label).await?;
+        if events.last().is_some_and(LabelEvent::adds) == present {
+            let by_others = events
+                .into_iter()
+                .filter(|it| !User::is(it.actor.as_ref(), own_login));
+            return Ok(by_others.map(label_act).collect());
+        }
+        let Some(wait) = waits.next() else {
+            // Something is missing from the list, and it may be a withdrawal.
+            return Ok(vec![Act {
+                kind: ActKind::Unlabeled,
+                login: String::new(),
+                human: false,
+                at: Timestamp::MAX,
+            }]);
+        };
+        tokio::time::sleep(Duration::from_millis(wait)).await;
+        present = repo.pull(pull.number).await?.has_label(label);
+    }
+}
+
+fn label_act(event: LabelEvent) -> Act {
+    let kind = if event.adds() {
+        ActKind::Labeled
+    } else {
+        ActKind::Unlabeled
+    };
+    let actor = event.actor.unwrap_or_default();
+    Act {
+        kind,
+        human: actor.is_human() && event.performed_via_github_app.is_none(),
+        login: actor.login,
+        at: event.created_at,
+    }
+}
+
+/// The `/planward approve <fingerprint>` lines that a comment starts with. An edited comment has
+/// none, since any writer can edit anyone's.
+pub fn commands(comment: &Comment) -> Vec<Act> {
+    let author = comment.user.clone().unwrap_or_default();
+    let command = |line: &str| {
+        let line = line.to_ascii_lowercase();
+        let ["/planward", "approve", fingerprint] = line.split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        Some(Act {
+            kind: ActKind::Command(fingerprint.trim_matches('`').parse().ok()?),
+            login: author.login.clone(),
+            human: author.is_human() && comment.performed_via_github_app.is_none(),
+            at: comment.created_at,
+        })
+    };
+    let lines = comment.body.trim_start().lines();
+    let unedited = lines.filter(|_| comment.updated_at == comment.created_at);
+    unedited.map_while(command).collect()
+}

@@ -1,0 +1,59 @@
+//! What the App remembers about a pull request, to spare calls and to notice edits. Losing it costs
+//! calls and nothing else, except that an edit of the comment could go unnoticed.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::approval::{ChangedFile, Span, Subject};
+use crate::names::Sha;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    pub comment: Option<CommentMemo>,
+    /// The digest of a text that was sent and not confirmed. GitHub may or may not hold it.
+    pub sending: Option<String>,
+    /// The number of comments and of comment webhooks at the last listing, if no command was there.
+    pub quiet_at: Option<(u64, i64)>,
+    pub tampered: Vec<Span>,
+    pub check: Option<CheckMemo>,
+    pub files: Option<FilesMemo>,
+    /// The label that is known to exist.
+    pub label: Option<String>,
+    pub label_was_taken: bool,
+    /// What the audit log has been told.
+    pub audited: BTreeMap<Subject, Audited>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CommentMemo {
+    pub id: i64,
+    /// Digests of the text as it was sent, and as GitHub stored it.
+    pub sent: String,
+    pub stored: String,
+    pub written_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CheckMemo {
+    pub id: i64,
+    pub head: Sha,
+    pub digest: String,
+    pub in_progress: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FilesMemo {
+    pub head: Sha,
+    pub base: Sha,
+    pub files: Option<Vec<ChangedFile>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Audited {
+    pub lineage: i64,
+    pub approvers: Vec<String>,
+    pub refusal: Option<String>,
+}

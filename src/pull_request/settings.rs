@@ -1,0 +1,132 @@
+//! Fetches the settings and policies that judge a pull request. They are never its own.
+
+use crate::api::Rules;
+use crate::checks::{PolicyFile, is_policy_file};
+use crate::config::{self, Config, ConfigError};
+use crate::github::{Error, Node, Pull, Repo, Result};
+use crate::names::Sha;
+use crate::text;
+
+/// More files and directories than this under the policy paths are not fetched, which denies.
+const MAX_POLICY_FILES: usize = 500;
+
+pub struct Settings {
+    /// When the file is broken, the defaults with no values shown.
+    pub config: Config,
+    pub broken: Option<ConfigError>,
+    text: String,
+    /// The commit that they were read at, unless that is the default branch's tip.
+    at: Option<Sha>,
+}
+
+impl Settings {
+    /// The default branch's settings: as they are now, or as they were just before the merge.
+    pub async fn judging(repo: &Repo, pull: &Pull) -> Result<Self> {
+        let landed = pull.landed_as();
+        match landed.filter(|_| pull.base.branch == pull.base.repo.default_branch) {
+            Some(landed) => Self::at(repo, before_merge(repo, pull, &landed).await?.as_ref()).await,
+            None => Self::at(repo, None).await,
+        }
+    }
+
+    /// The settings at a commit, or on the default branch.
+    pub async fn at(repo: &Repo, commit: Option<&Sha>) -> Result<Self> {
+        let file = match repo.node(config::PATH, commit).await {
+            Ok(None) => Ok(Vec::new()),
+            Ok(Some(Node::File(bytes))) => Ok(bytes),
+            Ok(Some(Node::Directory(_))) => Err(ConfigError::new("it is a directory")),
+            Err(Error::TooLarge { .. }) => {
+                Err(ConfigError::new("it is too large, or is no plain file"))
+            }
+            Err(error) if error.has_status(403) => Err(ConfigError::new(
+                "it cannot be fetched; give planward read access to the repository's contents",
+            )),
+            Err(error) => return Err(error),
+        };
+        let text = file
+            .as_deref()
+            .ok()
+            .and_then(text::decode)
+            .unwrap_or_default()
+            .into_owned();
+        let (config, broken) = match file.and_then(|bytes| Config::parse(&bytes)) {
+            Ok(config) => (config, None),
+            Err(error) => (Config::guarded(), Some(error)),
+        };
+        Ok(Self {
+            config,
+            broken,
+            text,
+            at: commit.cloned(),
+        })
+    }
+
+    /// What a review is made by.
+    pub async fn rules(&self, repo: &Repo) -> Result<Rules> {
+        Ok(Rules {
+            settings: self.text.clone(),
+            broken: self.broken.is_some(),
+            policies: self.policies(repo).await?,
+        })
+    }
+
+    /// The policy files that the settings name. If one cannot be had there are none, which denies.
+    pub async fn policies(&self, repo: &Repo) -> Result<Vec<PolicyFile>> {
+        let roots = self.config.policies.paths.iter();
+        let mut waiting: Vec<String> = roots.map(|root| root.as_str().to_owned()).collect();
+        let mut files = Vec::new();
+        for _ in 0..MAX_POLICY_FILES {
+            let Some(path) = waiting.pop() else {
+                return Ok(files);
+            };
+            match repo.node(&path, self.at.as_ref()).await? {
+                Some(Node::Directory(listed)) => {
+                    let wanted = listed
+                        .into_iter()
+                        .filter(|it| it.kind == "dir" || is_policy_file(&it.path));
+                    waiting.extend(wanted.map(|it| it.path));
+                }
+                Some(Node::File(bytes)) => match text::decode(&bytes) {
+                    Some(text) => files.push(PolicyFile {
+                        text: text.into_owned(),
+                        path,
+                    }),
+                    None => break,
+                },
+                None => break,
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+/// The base branch's tip just before the merge. After a rebase, the commit that landed has the pull
+/// request's own commits behind it; they are known by the message and date that a rebase keeps.
+async fn before_merge(repo: &Repo, pull: &Pull, landed: &Sha) -> Result<Option<Sha>> {
+    let mut commit = repo.commit(landed).await?;
+    let mut own = match commit.parents.len() {
+        1 => repo.pull_commits(pull.number).await?,
+        _ => Vec::new(),
+    };
+    loop {
+        let Some(parent) = commit.parents.first().map(|parent| parent.sha.clone()) else {
+            return Ok(None);
+        };
+        // A merge or a squash is one commit, and is none of the pull request's own.
+        let Some(position) = own
+            .iter()
+            .rposition(|it| it.authorship == commit.authorship)
+        else {
+            return Ok(Some(if commit.sha == *landed {
+                parent
+            } else {
+                commit.sha
+            }));
+        };
+        own.remove(position);
+        if own.is_empty() {
+            return Ok(Some(parent));
+        }
+        commit = repo.commit(&parent).await?;
+    }
+}

@@ -1,0 +1,160 @@
+//! What to do next about one subject, and what else its reader should know.
+
+use super::words::{people, progress, reviewers, rules};
+use super::{Scene, link};
+use crate::approval::{ApplyResult, Refusal, Row, State, Subject};
+use crate::config::StackRules;
+use crate::render::markdown::{code, text};
+
+pub(super) fn next_step(row: &Row, scene: &Scene) -> Option<String> {
+    let label = code(&scene.config.label);
+    let then = if scene.merged {
+        " Then run the apply job again."
+    } else {
+        ""
+    };
+    let settings = code(crate::config::PATH);
+    Some(match &row.state {
+        State::AwaitingPlan if row.subject == Subject::Jobs => format!(
+            "Terraform files changed, and no plan has arrived for {}. If they belong to no stack, \
+             list the stacks and their paths in {settings}.",
+            scene.head.short()
+        ),
+        State::AwaitingPlan => format!("No plan has arrived for {} yet.", scene.head.short()),
+        State::PlanFailed => format!(
+            "**Next:** see what went wrong in {}, then push a fix or run it again.",
+            link("the run", row.failed_run.as_deref())
+        ),
+        State::Deferred { until } => format!(
+            "It cannot be planned before {} is applied. This pull request can merge: the plan will \
+             appear here for approval when its turn comes.",
+            people(until)
+        ),
+        State::NoChanges | State::Applied => return None,
+        State::Harmless if scene.merged => {
+            "The apply job may apply this plan, and no other.".into()
+        }
+        State::Harmless => "Merging clears this plan, and no other, to be applied.".into(),
+        State::Unconfirmed => format!(
+            "This plan appeared after the merge. **Next:** read it, then add the {label} label; the \
+             author may do this.{then}"
+        ),
+        State::NeedsApproval => {
+            let rules = rules(row, scene);
+            let what = match &row.subject {
+                Subject::Rules => {
+                    "This pull request changes planward's own rules, which take effect once it is merged. "
+                }
+                Subject::Removal(_) => {
+                    "Its directory is deleted, which destroys nothing: **its resources stay behind, unmanaged.** To remove them, apply an empty configuration first. "
+                }
+                _ => "",
+            };
+            let who = if rules.allow_author {
+                ""
+            } else {
+                ", other than the author,"
+            };
+            let more = match &row.tally.approvers[..] {
+                [] if row.tally.required > 1 => format!(" It takes {} people.", row.tally.required),
+                [] => String::new(),
+                some => format!(" So far: {}{}.", people(some), progress(row)),
+            };
+            let reviewers = reviewers(&rules);
+            format!(
+                "{what}**Next:** {reviewers}{who} reads this and adds the {label} label.{more}{then}"
+            )
+        }
+        State::Approved => format!(
+            "Approved by {}. The approval holds for exactly what is shown here; removing the \
+             {label} label withdraws it.",
+            people(&row.tally.approvers)
+        ),
+        State::Denied => format!(
+            "No approval lifts a denial. **Next:** change the code, or have the finding accepted in \
+             {settings} by a pull request of its own."
+        ),
+        State::Blocked(error) => format!(
+            "{}. Until a pull request mends that, no values are shown and nothing is cleared.",
+            text(&error.to_string())
+        ),
+        State::Invalid(error) => format!(
+            "{}. **Next:** mend the file and push.",
+            text(&error.to_string())
+        ),
+    })
+}
+
+/// What else a reader should know about a row.
+pub(super) fn remarks(row: &Row, scene: &Scene) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if row.observed {
+        remarks
+            .push("planward is only observing, so this blocks nothing and shows no values.".into());
+    }
+    let Some(plan) = row.planned() else {
+        return remarks;
+    };
+    if row.state.wants_label() {
+        let rules = rules(row, scene);
+        if let Some((login, refusal)) = &row.tally.refused {
+            let why = why_refused(*refusal, &rules);
+            remarks.push(format!(
+                "The approval by {} does not count: {why}.",
+                code(login)
+            ));
+        }
+        if row.tally.refused.is_some() || !row.tally.approvers.is_empty() {
+            remarks.push(
+                "planward takes the label off while anything is waiting, so that it can be added \
+                 again. That withdraws no approval."
+                    .into(),
+            );
+        }
+        if scene.pages.is_some() && row.tally.required > 1 {
+            let command = code(&format!("/planward approve {}", plan.fingerprint));
+            remarks.push(format!("Further approvers can comment {command}."));
+        }
+    }
+    if let Some(receipt) = &plan.receipt {
+        let run = link("this run", receipt.run_url.as_deref());
+        let commit = code(&format!("{:.7}", receipt.commit));
+        let approved = match &receipt.approvers[..] {
+            [] => String::new(),
+            approvers => format!(", approved by {}", people(approvers)),
+        };
+        let fingerprint = code(plan.fingerprint.as_str());
+        remarks.push(match receipt.result {
+            ApplyResult::Applied => format!("Applied at {commit} by {run}{approved}. Fingerprint {fingerprint}."),
+            ApplyResult::Failed => format!(
+                "**The apply failed** at {commit} in {run}{approved}. Fingerprint {fingerprint}. Run \
+                 it again: if what is left differs, it will appear here for approval."
+            ),
+            ApplyResult::NothingToApply => format!("Nothing was left to apply at {commit}."),
+        });
+    } else if let Some(commit) = plan.outdated_by.as_ref().filter(|_| !scene.merged) {
+        remarks.push(format!(
+            "**This plan may be out of date:** {} was applied to the stack after it was made. Update \
+             the branch, or run the plan job again.",
+            commit.short()
+        ));
+    }
+    remarks
+}
+
+/// Why an approval does not count, to follow a colon.
+pub fn why_refused(refusal: Refusal, rules: &StackRules) -> String {
+    match refusal {
+        Refusal::NotHuman => "only a person can approve".into(),
+        Refusal::Author => "they opened this pull request".into(),
+        Refusal::Pushed => "they pushed changes to this pull request".into(),
+        Refusal::NoWriteAccess => "they lack write access".into(),
+        Refusal::NotAReviewer => "they are not among its reviewers".into(),
+        Refusal::BeforeShown => "it came before this plan was shown".into(),
+        Refusal::TooSoon => format!(
+            "it came within {} seconds of this plan replacing another",
+            rules.settle_seconds
+        ),
+        Refusal::CommentEdited => "someone had edited this comment at the time".into(),
+    }
+}

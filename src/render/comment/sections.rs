@@ -1,0 +1,103 @@
+//! Shares the room in a comment between the stacks' plans.
+
+use super::layout::{LIMIT, MARKER};
+use super::verdict::top_room;
+use super::{Scene, Section};
+use crate::approval::{Demand, Row};
+use crate::render::markdown::{self, BodyOptions, SourceLinks};
+use crate::review;
+
+/// A plan with less room than this is left to the table.
+const MIN_BODY: usize = 300;
+
+/// The share of the room that may go to packed reviews.
+const PACKED_SHARE: usize = 5;
+
+/// How much more room a plan that needs approval gets than one that does not.
+const DANGER_WEIGHT: usize = 4;
+
+/// A section for each of `rows`, which fit in one comment with the `kept` ones and the verdict.
+pub fn sections(rows: &[&Row], kept: &[Section], scene: &Scene, noted: bool) -> Vec<Section> {
+    let size = |sections: &[Section]| sections.iter().map(|it| it.size(noted)).sum::<usize>();
+    let reserved = MARKER.len() + top_room(rows.len() + kept.len()) + size(kept);
+    let room = LIMIT.saturating_sub(reserved);
+    let packed_room = noted.then(|| room / PACKED_SHARE / rows.len().max(1));
+    let mut sections: Vec<Section> = rows
+        .iter()
+        .map(|row| empty_section(row, scene, packed_room))
+        .collect();
+
+    let mut room = room.saturating_sub(size(&sections));
+    let mut bodies: Vec<(usize, String)> = (rows.iter().enumerate())
+        .filter_map(|(index, row)| Some((index, body(row, scene, room)?)))
+        .collect();
+    let weight = |index: usize| match rows[index].planned().map(|plan| plan.demand) {
+        Some(Demand::Nothing) => 1,
+        _ => DANGER_WEIGHT,
+    };
+    // Those that need the least go first, so that what they leave is shared by the rest.
+    bodies.sort_by_key(|(index, whole)| whole.len() / weight(*index));
+    let mut weights: usize = bodies.iter().map(|(index, _)| weight(*index)).sum();
+    for (index, whole) in bodies {
+        let section = &mut sections[index];
+        let (share, bare) = (room * weight(index) / weights, section.size(noted));
+        weights -= weight(index);
+        section.body = whole;
+        if section.size(noted) - bare > share {
+            let frame = section.size(noted) - bare - section.body.trim_end().len();
+            let budget = share.saturating_sub(frame);
+            let shorter = (budget >= MIN_BODY).then(|| body(rows[index], scene, budget));
+            section.body = shorter.flatten().unwrap_or_default();
+        }
+        room -= section.size(noted) - bare;
+    }
+    sections
+}
+
+/// Sections with no plans in them, for a verdict that stands by itself.
+pub fn outlines(rows: &[&Row], scene: &Scene) -> Vec<Section> {
+    rows.iter()
+        .map(|row| empty_section(row, scene, None))
+        .collect()
+}
+
+fn empty_section(row: &Row, scene: &Scene, packed_room: Option<usize>) -> Section {
+    let review = row.planned().and_then(|plan| plan.review.as_deref());
+    Section {
+        subject: row.subject.clone(),
+        head: scene.head.clone(),
+        fingerprint: row.planned().map(|plan| plan.fingerprint.clone()),
+        counts: review.map(|review| review.counts),
+        packed: review
+            .zip(packed_room)
+            .and_then(|(review, room)| Section::pack(review, room)),
+        body: String::new(),
+    }
+}
+
+fn body(row: &Row, scene: &Scene, budget: usize) -> Option<String> {
+    let plan = row.planned()?;
+    let review = plan.review.as_deref()?;
+    let since = plan
+        .previous
+        .as_deref()
+        .map(|old| review::compare(old, review));
+    // With no service, the whole review is in the summary of the run that made it.
+    let run = row
+        .entry
+        .as_ref()
+        .and_then(|entry| entry.run_url.as_deref());
+    let whole_review = scene
+        .review_page(&review.stack)
+        .or_else(|| super::web_address(run?));
+    let options = BodyOptions {
+        budget,
+        whole_review: whole_review.as_deref(),
+        source: Some(SourceLinks {
+            head: format!("{}/blob/{}/", scene.repo_url, scene.head),
+            base: format!("{}/blob/{}/", scene.repo_url, scene.base),
+        }),
+        since: since.as_ref(),
+    };
+    Some(markdown::body(review, &options))
+}

@@ -1,0 +1,134 @@
+//! The top of the comment: where each stack stands, and what to do next.
+
+use std::cmp::Reverse;
+
+use super::advice::{next_step, remarks};
+use super::words::{
+    headline, icon, label, name, people, progress, rank, reviewers, rules, state_words,
+};
+use super::{Scene, Section, link};
+use crate::approval::{Conclusion, Row, State, Subject};
+use crate::render::counts_phrase;
+use crate::render::markdown::{code, text};
+use crate::review::Counts;
+
+/// The most that the top of a comment with this many subjects takes, in bytes.
+pub(super) fn top_room(subjects: usize) -> usize {
+    (4000 + 400 * subjects).min(30_000)
+}
+
+/// The verdict on `rows`, with the most dangerous first. Puts `sections` in the same order.
+pub fn top(rows: &[&Row], sections: &mut [Section], scene: &Scene) -> String {
+    let section = |row: &Row| sections.iter().find(|it| it.subject == row.subject);
+    let counts = |row: &Row| {
+        section(row)
+            .and_then(|it| it.counts)
+            .filter(|_| row.planned().is_some())
+    };
+    let mut rows: Vec<(&Row, Option<Counts>)> =
+        rows.iter().map(|&row| (row, counts(row))).collect();
+    rows.sort_by_key(|(row, counts)| {
+        let destroys = counts.map(|it| (it.delete + it.replace, it.update + it.create));
+        Reverse((
+            row.state.conclusion() == Conclusion::Fail,
+            destroys,
+            rank(row),
+        ))
+    });
+    let room = top_room(sections.len());
+    sections.sort_by_key(|it| rows.iter().position(|(row, _)| row.subject == it.subject));
+
+    let mut lines = match &rows[..] {
+        [] => vec![
+            "### ✅ Nothing to review\n".into(),
+            "This pull request no longer changes any stack.".into(),
+        ],
+        [(row, _)] => one(row, scene),
+        rows => many(rows, scene),
+    };
+    let mut length = 0;
+    let fitting = lines.iter().take_while(|line| {
+        length += line.len() + 1;
+        length < room - 200
+    });
+    if let Some(cut) = Some(fitting.count()).filter(|&cut| cut < lines.len()) {
+        lines.truncate(cut);
+        lines.push(format!(
+            "\nThere is more than fits here: see {}.",
+            link("the whole review", scene.pages)
+        ));
+    }
+    lines.join("\n")
+}
+
+fn one(row: &Row, scene: &Scene) -> Vec<String> {
+    let heading = format!(
+        "### {} {}: {}\n",
+        icon(row),
+        state_words(row),
+        name(row, scene)
+    );
+    let notes = next_step(row, scene).into_iter().chain(remarks(row, scene));
+    std::iter::once(heading)
+        .chain(notes.map(|note| note + "\n"))
+        .collect()
+}
+
+fn many(rows: &[(&Row, Option<Counts>)], scene: &Scene) -> Vec<String> {
+    let all: Vec<&Row> = rows.iter().map(|(row, _)| *row).collect();
+    let worst = all.iter().max_by_key(|row| (row.conclusion(), rank(row)));
+    let mut lines = vec![format!(
+        "### {} {}\n",
+        worst.map_or("", |row| icon(row)),
+        text(&headline(&all))
+    )];
+    if all.iter().any(|row| row.state.wants_label()) {
+        lines.push(format!(
+            "**Next:** read the plans that are waiting, then add the {} label. It approves each \
+             plan that you are a reviewer of.\n",
+            code(&scene.config.label)
+        ));
+    }
+    lines.push("| Stack | State | Changes | Reviewers |\n|---|---|---|---|".into());
+    for (row, counts) in rows {
+        let changes = counts.as_ref().map(counts_phrase).unwrap_or_default();
+        let reviewers = match &row.tally.approvers[..] {
+            [] if row.state.wants_label() => reviewers(&rules(row, scene)),
+            [] => String::new(),
+            approvers => format!("approved by {}{}", people(approvers), progress(row)),
+        };
+        let observed = if row.observed { " (observing)" } else { "" };
+        let (name, state) = (name(row, scene), state_words(row));
+        lines.push(format!(
+            "| {name} | {} {state}{observed} | {changes} | {reviewers} |",
+            icon(row)
+        ));
+    }
+    lines.push(String::new());
+
+    // What holds for several stacks is said once.
+    let mut notes: Vec<(String, Vec<&Row>)> = Vec::new();
+    for row in all {
+        let is_routine = matches!(
+            row.state,
+            State::Harmless | State::Approved | State::NoChanges
+        ) || (matches!(row.subject, Subject::Stack(_))
+            && matches!(row.state, State::NeedsApproval));
+        let step = next_step(row, scene).filter(|_| !is_routine);
+        for note in step.into_iter().chain(remarks(row, scene)) {
+            match notes.iter_mut().find(|(said, _)| *said == note) {
+                Some((_, about)) => about.push(row),
+                None => notes.push((note, vec![row])),
+            }
+        }
+    }
+    lines.extend(notes.into_iter().map(|(note, about)| match &about[..] {
+        [row] => format!("- {}: {note}", label(&row.subject)),
+        about if about.len() > 3 => format!("- {} stacks: {note}", about.len()),
+        about => {
+            let names: Vec<String> = about.iter().map(|row| label(&row.subject)).collect();
+            format!("- {}: {note}", names.join(", "))
+        }
+    }));
+    lines
+}

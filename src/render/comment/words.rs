@@ -1,0 +1,121 @@
+//! The short phrases that name a state, a subject or a group of people.
+
+use std::collections::BTreeSet;
+
+use super::{Scene, link};
+use crate::approval::{Conclusion, Row, State, Subject};
+use crate::config::StackRules;
+use crate::render::markdown::code;
+
+/// A row's state in a few plain words.
+pub fn state_words(row: &Row) -> &'static str {
+    match row.state {
+        State::AwaitingPlan => "Waiting for a plan",
+        State::PlanFailed => "The plan failed",
+        State::Deferred { .. } => "Deferred",
+        State::NoChanges => "No changes",
+        State::Harmless => "No approval needed",
+        State::Unconfirmed => "Needs confirming",
+        State::NeedsApproval => "Needs approval",
+        State::Approved => "Approved",
+        State::Denied => "Denied by policy",
+        State::Applied => "Applied",
+        State::Blocked(_) | State::Invalid(_) => "The settings are broken",
+    }
+}
+
+/// One plain line for a whole pull request: its worst state, and what is in that state.
+pub fn headline(rows: &[&Row]) -> String {
+    const NAMED: usize = 3;
+    let Some(worst) = rows.iter().max_by_key(|row| (row.conclusion(), rank(row))) else {
+        return "No Terraform is touched".into();
+    };
+    let alike = rows
+        .iter()
+        .filter(|row| (rank(row), row.observed) == (rank(worst), worst.observed));
+    let names: Vec<String> = alike.map(|row| plain_name(&row.subject)).collect();
+    let names = match names.len() {
+        ..=NAMED => names.join(", "),
+        count => format!("{} and {} more", names[..NAMED].join(", "), count - NAMED),
+    };
+    let observed = if worst.observed { " (observing)" } else { "" };
+    format!("{}{observed}: {names}", state_words(worst))
+}
+
+pub(super) fn rules<'a>(row: &Row, scene: &Scene<'a>) -> StackRules<'a> {
+    scene.config.rules_of(row.subject.stack())
+}
+
+pub(super) fn reviewers(rules: &StackRules) -> String {
+    let teams = rules.teams.iter().map(ToString::to_string);
+    let named: BTreeSet<String> = teams.chain(rules.users.iter().cloned()).collect();
+    match named.is_empty() {
+        true => "someone with write access".into(),
+        false => format!("one of {}", people(named)),
+    }
+}
+
+/// Names as code, so that nobody is notified by each edit of the comment.
+pub(super) fn people(names: impl IntoIterator<Item = impl ToString>) -> String {
+    let names: Vec<String> = names.into_iter().map(|it| code(&it.to_string())).collect();
+    names.join(", ")
+}
+
+pub(super) fn progress(row: &Row) -> String {
+    match row.tally.required {
+        ..=1 => String::new(),
+        required => format!(" ({} of {required})", row.tally.approvers.len()),
+    }
+}
+
+fn plain_name(subject: &Subject) -> String {
+    match subject {
+        Subject::Rules => "planward's settings".into(),
+        Subject::Stack(name) => name.to_string(),
+        Subject::Removal(name) => format!("removal of {name}"),
+        Subject::Jobs => "Terraform".into(),
+    }
+}
+
+pub(super) fn label(subject: &Subject) -> String {
+    match subject {
+        Subject::Stack(name) => code(name.as_str()),
+        Subject::Removal(name) => format!("removal of {}", code(name.as_str())),
+        other => plain_name(other),
+    }
+}
+
+pub(super) fn name(row: &Row, scene: &Scene) -> String {
+    let page = match &row.subject {
+        Subject::Stack(stack) if row.planned().is_some() => scene.review_page(stack),
+        _ => None,
+    };
+    link(&label(&row.subject), page.as_deref())
+}
+
+/// How badly a state wants attention.
+pub(super) fn rank(row: &Row) -> u8 {
+    match row.state {
+        State::NoChanges => 0,
+        State::Applied => 1,
+        State::Harmless => 2,
+        State::Deferred { .. } => 3,
+        State::Approved => 4,
+        State::AwaitingPlan => 5,
+        State::Unconfirmed => 6,
+        State::NeedsApproval => 7,
+        State::PlanFailed => 8,
+        State::Denied => 9,
+        State::Blocked(_) | State::Invalid(_) => 10,
+    }
+}
+
+pub(super) fn icon(row: &Row) -> &'static str {
+    match row.state.conclusion() {
+        _ if row.observed => "👀",
+        Conclusion::Pass => "✅",
+        Conclusion::Pending => "⏳",
+        Conclusion::Fail if row.state.wants_label() => "🛑",
+        Conclusion::Fail => "❌",
+    }
+}

@@ -1,0 +1,272 @@
+//! Who is calling, and what they may speak for.
+
+use std::sync::Arc;
+
+use axum::extract::{FromRequestParts, Path};
+use http::request::Parts;
+use http::{HeaderMap, StatusCode, header};
+use serde::Deserialize;
+
+use super::oidc::Claims;
+use crate::github::{Repo, Run};
+use crate::names::{RepoName, Sha};
+use crate::pull_request::Target;
+use crate::server::Service;
+use crate::server::failure::{Failure, Result};
+use crate::server::service::Served;
+use crate::store::{RepoRow, Scope, Token};
+
+/// The longest address of a run that is kept.
+const MAX_URL: usize = 500;
+
+/// Someone whose token is good for the repository in the path.
+pub struct Caller {
+    pub repo: Served,
+    /// A login, or a token's name.
+    pub actor: String,
+    proof: Proof,
+}
+
+enum Proof {
+    Job(Claims),
+    Token(Scope),
+}
+
+pub fn bearer(headers: &HeaderMap) -> Result<&str> {
+    let value = headers
+        .get(header::AUTHORIZATION)
+        .and_then(|it| it.to_str().ok());
+    match value.and_then(|it| it.split_once(' ')) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
+        _ => Err(Failure::new(
+            StatusCode::UNAUTHORIZED,
+            "there is no token",
+            "send `Authorization: Bearer TOKEN`",
+        )),
+    }
+}
+
+impl FromRequestParts<Arc<Service>> for Caller {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Named {
+            owner: String,
+            repo: String,
+        }
+        let Path(Named { owner, repo }) = Path::from_request_parts(parts, service).await?;
+        let name: RepoName = format!("{owner}/{repo}")
+            .parse()
+            .map_err(Failure::bad_request)?;
+        let token = bearer(&parts.headers)?;
+        match Token::is_token(token) {
+            true => Self::with_token(service, &name, token).await,
+            false => Self::in_job(service, &name, token).await,
+        }
+    }
+}
+
+impl Caller {
+    async fn in_job(service: &Service, name: &RepoName, token: &str) -> Result<Self> {
+        let claims = service.issuer.verify(token).await?;
+        let id = claims
+            .repository_id
+            .parse()
+            .ok()
+            .filter(|_| claims.repository == *name);
+        let id = id.ok_or_else(|| other_repository(name))?;
+        let row = match service.store.repo(id).await? {
+            Some(row) if row.name == *name => row,
+            _ => look_up(service, name).await?,
+        };
+        if row.id != id {
+            return Err(other_repository(name));
+        }
+        Self::new(service, row, claims.actor.clone(), Proof::Job(claims))
+    }
+
+    async fn with_token(service: &Service, name: &RepoName, token: &str) -> Result<Self> {
+        let token = service.store.token(token).await?.ok_or_else(|| {
+            let help = "make one with `planward token create`";
+            Failure::new(
+                StatusCode::UNAUTHORIZED,
+                "the token is unknown or revoked",
+                help,
+            )
+        })?;
+        let bound = match token.repo_id {
+            Some(id) => service.store.repo(id).await?,
+            None => None,
+        };
+        let row = match bound {
+            Some(row) if row.name == *name => row,
+            None if token.repo == *name => look_up(service, name).await?,
+            _ => return Err(other_repository(name)),
+        };
+        if token.repo_id.is_none() {
+            service.store.bind_token(&token, row.id).await?;
+        }
+        Self::new(
+            service,
+            row,
+            format!("token:{}", token.name),
+            Proof::Token(token.scope),
+        )
+    }
+
+    fn new(service: &Service, row: RepoRow, actor: String, proof: Proof) -> Result<Self> {
+        if !service.settings.serves(&row.name) {
+            return Err(not_served(&row.name));
+        }
+        let repo = service.served(row)?;
+        Ok(Self { repo, actor, proof })
+    }
+
+    /// The head that the caller planned, if it may put reviews on this pull request.
+    pub async fn planned_head(
+        &self,
+        service: &Service,
+        number: i64,
+        claimed: Option<Sha>,
+    ) -> Result<Sha> {
+        match &self.proof {
+            Proof::Token(Scope::Submit) => claimed.ok_or_else(no_commit),
+            Proof::Token(Scope::Verify) => Err(other_scope("submit")),
+            Proof::Job(claims) if claims.pull() == Some(number) => {
+                Ok(self.run(service, claims).await?.head_sha)
+            }
+            Proof::Job(_) => Err(other_pull(number)),
+        }
+    }
+
+    /// What the caller may ask the gate about. A job's token says that by itself.
+    pub async fn target(
+        &self,
+        service: &Service,
+        pr: Option<i64>,
+        claimed: Option<Sha>,
+    ) -> Result<Target> {
+        let claims = match &self.proof {
+            Proof::Job(claims) => claims,
+            Proof::Token(Scope::Submit) => return Err(other_scope("verify")),
+            Proof::Token(Scope::Verify) => {
+                return Ok(Target::new(pr, claimed.ok_or_else(no_commit)?));
+            }
+        };
+        if let Some(other) = pr.filter(|_| claims.pull() != pr) {
+            return Err(other_pull(other));
+        }
+        if let Some(number) = claims.pull() {
+            let head = self.run(service, claims).await?.head_sha;
+            return Ok(Target::Pull { number, head });
+        }
+        if !claims.is_on_commit() {
+            return Err(Failure::forbidden(
+                format_args!("a job that `{}` started proves no merge", claims.event_name),
+                "run this on `push`, `workflow_dispatch`, `schedule`, `release` or `pull_request`",
+            ));
+        }
+        let commit = match &claims.sha {
+            Some(commit) => commit.clone(),
+            None => self.run(service, claims).await?.head_sha,
+        };
+        match claimed {
+            Some(other) if other != commit => Err(Failure::forbidden(
+                "this job's token is for another commit",
+                "leave out `--commit`: a job speaks only for the commit that it runs at",
+            )),
+            _ => Ok(Target::Commit(commit)),
+        }
+    }
+
+    /// Where people can look at the caller's run. A job's own is used when it has been looked up.
+    pub fn run_url(&self, service: &Service, claimed: Option<String>) -> Option<String> {
+        let known = match &self.proof {
+            Proof::Job(claims) => claims
+                .run_id
+                .parse()
+                .ok()
+                .and_then(|id| service.runs.get(&id)),
+            Proof::Token(_) => None,
+        };
+        let claimed = claimed
+            .filter(|url| url.len() <= MAX_URL && url.bytes().all(|it| it.is_ascii_graphic()));
+        known.map(|run| run.html_url).or(claimed)
+    }
+
+    async fn run(&self, service: &Service, claims: &Claims) -> Result<Run> {
+        let id = claims
+            .run_id
+            .parse()
+            .map_err(|_| Failure::bad_request("the token names no run"))?;
+        if let Some(run) = service.runs.get(&id) {
+            return Ok(run);
+        }
+        let run = self.repo.github.run(id).await?;
+        service.runs.put(id, run.clone());
+        Ok(run)
+    }
+}
+
+/// Asks GitHub about a repository that no webhook has named yet.
+async fn look_up(service: &Service, name: &RepoName) -> Result<RepoRow> {
+    if !service.settings.serves(name) {
+        return Err(not_served(name));
+    }
+    let installation = service.app.installation_on(name).await?.ok_or_else(|| {
+        Failure::forbidden(
+            format_args!("the App is not installed on {name}"),
+            "install it there",
+        )
+    })?;
+    let github = Repo {
+        client: service.app.installation(installation.id)?,
+        name: name.clone(),
+    };
+    let repository = github.repository().await?;
+    let row = RepoRow {
+        id: repository.id,
+        name: repository.full_name,
+        installation: installation.id,
+    };
+    service.store.save_repo(&row).await?;
+    Ok(row)
+}
+
+fn not_served(name: &RepoName) -> Failure {
+    let cause = format_args!("this service does not serve {}", name.owner());
+    Failure::forbidden(
+        cause,
+        "its operator can add the owner to PLANWARD_ALLOWED_OWNERS",
+    )
+}
+
+fn other_repository(name: &RepoName) -> Failure {
+    Failure::forbidden(
+        format_args!("the token is not for {name}"),
+        "use a token of that repository",
+    )
+}
+
+fn other_pull(number: i64) -> Failure {
+    Failure::forbidden(
+        format_args!("the token is not from a run of pull request #{number}"),
+        "run this in that pull request's own `pull_request` workflow",
+    )
+}
+
+fn other_scope(scope: &str) -> Failure {
+    Failure::forbidden(
+        format_args!("the token may not {scope}"),
+        format_args!("make one with `planward token create --scope {scope}`"),
+    )
+}
+
+fn no_commit() -> Failure {
+    Failure::new(
+        StatusCode::BAD_REQUEST,
+        "no commit is named",
+        "give the full id of the commit that was planned",
+    )
+}

@@ -1,0 +1,32 @@
+//! The routes that runners call.
+
+mod applies;
+mod caller;
+mod oidc;
+mod passage;
+mod rules;
+mod submit;
+mod together;
+mod verify;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::routing::{get, post};
+
+pub use oidc::Issuer;
+
+use super::Service;
+
+pub fn routes() -> Router<Arc<Service>> {
+    Router::new()
+        .route("/repos/{owner}/{repo}/settings", get(rules::rules))
+        .route(
+            "/repos/{owner}/{repo}/pulls/{number}/reviews",
+            post(submit::submit),
+        )
+        .route("/repos/{owner}/{repo}/verify", post(verify::verify))
+        .route("/repos/{owner}/{repo}/applied", get(applies::applied))
+        .route("/apply/heartbeat", post(applies::heartbeat))
+        .route("/apply/receipt", post(applies::receipt))
+}

@@ -1,0 +1,114 @@
+//! Records a plan or a review on a pull request.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::extract::{Path, Query, Request, State};
+use http::StatusCode;
+use serde::Deserialize;
+use tokio::task::block_in_place;
+
+use super::caller::Caller;
+use crate::api::{SubmitQuery, Submitted};
+use crate::approval::Subject;
+use crate::ledger::{Content, Submission};
+use crate::names::{Sha, StackName};
+use crate::review::Document;
+use crate::server::failure::{Failure, Result};
+use crate::server::{Service, intake};
+use crate::store::PullKey;
+
+#[derive(Deserialize)]
+pub struct Numbered {
+    number: i64,
+}
+
+pub async fn submit(
+    State(service): State<Arc<Service>>,
+    caller: Caller,
+    path: std::result::Result<Path<Numbered>, PathRejection>,
+    query: std::result::Result<Query<SubmitQuery>, QueryRejection>,
+    request: Request,
+) -> Result<Json<Submitted>> {
+    let (number, Query(query)) = (path?.number, query?);
+    let after = query
+        .after
+        .iter()
+        .flat_map(|names| names.split(','))
+        .filter(|name| !name.is_empty());
+    let after = after
+        .map(str::parse)
+        .collect::<std::result::Result<_, _>>()
+        .map_err(Failure::bad_request)?;
+    let head = caller.planned_head(&service, number, query.commit).await?;
+    require_head(&service, &caller, number, &head).await?;
+
+    let (stack, content, errored) = match query.outcome {
+        Some(outcome) => (query.stack.unwrap_or_default(), outcome.into(), None),
+        None => read(&service, &caller, request, query.stack).await?,
+    };
+    let submitted = Submitted {
+        stack: stack.clone(),
+        fingerprint: content.fingerprint().cloned(),
+    };
+    let submission = Submission {
+        after,
+        run_url: caller.run_url(&service, query.run_url),
+        ..Submission::new(Subject::Stack(stack), &head, content)
+    };
+    service
+        .ledger(&caller.repo, number)
+        .add(&submission)
+        .await?;
+    tracing::info!(repo = %caller.repo.row.name, pull = number, stack = %submitted.stack, "submission recorded");
+    drop(submission);
+    service.refresh(caller.repo.row.id, number).await?;
+    errored.map_or(Ok(Json(submitted)), Err)
+}
+
+/// An old run's review must not displace a newer one's.
+async fn require_head(service: &Service, caller: &Caller, number: i64, head: &Sha) -> Result<()> {
+    // If a push has not been heard of yet, the entry is for an old head and counts for nothing.
+    let key = PullKey {
+        repo: caller.repo.row.id,
+        number,
+    };
+    if service.store.is_known_head(key, head).await? {
+        return Ok(());
+    }
+    match caller.repo.github.pull(number).await?.head.sha {
+        now if now == *head => Ok(()),
+        now => Err(Failure::worded(
+            StatusCode::CONFLICT,
+            crate::pull_request::left_behind(number, head, &now),
+        )),
+    }
+}
+
+/// A plan that errored is recorded as a failure, and is refused too.
+async fn read(
+    service: &Service,
+    caller: &Caller,
+    request: Request,
+    stack: Option<StackName>,
+) -> Result<(StackName, Content, Option<Failure>)> {
+    let (bytes, _permit) = intake::upload(service, request).await?;
+    let document = match block_in_place(|| Document::parse(bytes)) {
+        Ok(document) => document,
+        Err(error) => {
+            service.metrics.plans.count("refused");
+            let failure = Failure::worded(StatusCode::UNPROCESSABLE_ENTITY, &error);
+            return match error.is_errored_plan() {
+                true => Ok((stack.unwrap_or_default(), Content::Failed, Some(failure))),
+                false => Err(failure),
+            };
+        }
+    };
+    let stack = stack.unwrap_or_else(|| match &document {
+        Document::Review(review) => review.stack.clone(),
+        Document::Plan(_) => StackName::default(),
+    });
+    let review = intake::review(service, &caller.repo, document, stack.clone()).await?;
+    Ok((stack, Content::Review(Arc::new(review)), None))
+}

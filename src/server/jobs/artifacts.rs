@@ -1,0 +1,134 @@
+//! Takes in a workflow run: the plans in its artifacts, and how the head's runs have ended.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tokio::task::block_in_place;
+
+use crate::approval::Subject;
+use crate::config::Config;
+use crate::github::{self, Artifact, Run};
+use crate::ledger::{Content, Result, Submission};
+use crate::names::StackName;
+use crate::pull_request::Settings;
+use crate::review::Document;
+use crate::server::service::Served;
+use crate::server::{Service, body, intake};
+use crate::store::Task;
+
+pub async fn take_in(service: &Service, repo: &Served, run: i64) -> Result<()> {
+    let run = repo.github.run(run).await?;
+    let pull = repo.github.pull_of(&run).await?;
+    let Some(pull) =
+        pull.filter(|pull| run.event == "pull_request" && pull.base.repo.id == repo.row.id)
+    else {
+        return Ok(());
+    };
+    let ledger = service.ledger(repo, pull.number);
+    let submission = |subject, content, run: &Run| Submission {
+        run_url: Some(run.html_url.clone()),
+        ..Submission::new(subject, &run.head_sha, content)
+    };
+
+    let mut artifacts = match is_over(&run) {
+        true => repo.github.artifacts(run.id).await?,
+        false => Vec::new(),
+    };
+    artifacts.retain(|it| !it.expired && StackName::of_artifact(&it.name).is_some());
+    if !artifacts.is_empty() {
+        let config = Settings::at(&repo.github, None).await?.config;
+        for artifact in &artifacts {
+            let (stack, content) = read(service, repo, artifact, &config).await?;
+            let artifact = Some(artifact.id);
+            ledger
+                .add(&Submission {
+                    artifact,
+                    ..submission(Subject::Stack(stack), content, &run)
+                })
+                .await?;
+        }
+    }
+
+    let runs = repo.github.runs_at(&run.head_sha).await?;
+    let (content, telling) = outcome(&runs).unwrap_or((Content::Finished, &run));
+    ledger
+        .add(&submission(Subject::Jobs, content, telling))
+        .await?;
+    let (repo, number) = (repo.row.id, pull.number);
+    service.request(&Task::Pull { repo, number }, None).await?;
+    Ok(())
+}
+
+fn is_over(run: &Run) -> bool {
+    run.status.as_deref() == Some("completed")
+}
+
+/// A run that is under way or else one that failed, of the newest runs of each workflow.
+fn outcome(runs: &[Run]) -> Option<(Content, &Run)> {
+    let mut runs: Vec<&Run> = runs
+        .iter()
+        .filter(|run| run.event == "pull_request")
+        .collect();
+    // A run that skipped every job, as on a label, says nothing about the plans.
+    runs.retain(|run| run.conclusion.as_deref() != Some("skipped"));
+    runs.sort_by_key(|run| run.id);
+    let newest: BTreeMap<i64, &Run> = runs.into_iter().map(|run| (run.workflow_id, run)).collect();
+    let has_failed =
+        |run: &&&Run| !matches!(run.conclusion.as_deref(), Some("success" | "neutral"));
+    let running = newest
+        .values()
+        .find(|run| !is_over(run))
+        .map(|&run| (Content::Running, run));
+    running.or_else(|| {
+        newest
+            .values()
+            .find(has_failed)
+            .map(|&run| (Content::Failed, run))
+    })
+}
+
+/// An artifact that cannot be read counts as a failed plan of its stack.
+async fn read(
+    service: &Service,
+    repo: &Served,
+    artifact: &Artifact,
+    config: &Config,
+) -> Result<(StackName, Content)> {
+    let _permit = service.plans.acquire().await;
+    let limit = service.settings.max_plan_size;
+    let document = match repo.github.download(artifact, limit).await {
+        Ok(packed) => block_in_place(|| {
+            let json = body::unzip(packed, limit).map_err(|failure| failure.message)?;
+            Document::parse(json).map_err(|error| error.to_string())
+        }),
+        Err(error @ github::Error::TooLarge { .. }) => Err(error.to_string()),
+        Err(error) => return Err(error.into()),
+    };
+    // An artifact's name cannot hold the slash that a stack's can.
+    let claimed = match &document {
+        Ok(Document::Review(review)) => Some(&review.stack),
+        _ => None,
+    };
+    let mut known = claimed.into_iter().chain(config.stacks.keys());
+    let known = known
+        .find(|stack| stack.artifact().eq_ignore_ascii_case(&artifact.name))
+        .cloned();
+    let stack = known
+        .or_else(|| StackName::of_artifact(&artifact.name))
+        .unwrap_or_default();
+    let content = match document {
+        Ok(document) => Content::Review(Arc::new(
+            intake::review(service, repo, document, stack.clone()).await?,
+        )),
+        Err(error) => {
+            service.metrics.plans.count("refused");
+            tracing::warn!(
+                artifact = artifact.name,
+                error,
+                "an artifact cannot be read"
+            );
+            Content::Failed
+        }
+    };
+    Ok((stack, content))
+}

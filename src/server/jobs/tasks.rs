@@ -1,0 +1,144 @@
+//! What each kind of job does.
+
+use std::sync::Arc;
+
+use super::{artifacts, upkeep};
+use crate::approval::{Conclusion, Row};
+use crate::github::{self, CheckRun};
+use crate::ledger::{Error, Result};
+use crate::names::Sha;
+use crate::pull_request::{self, Settings};
+use crate::render::comment::headline;
+use crate::server::Service;
+use crate::server::service::Served;
+use crate::store::{RepoRow, Task};
+
+pub async fn run(service: Arc<Service>, task: Option<Task>) -> Result<()> {
+    let (service, task) = (&*service, task.ok_or(Error::NewerRecord)?);
+    let repo = match task {
+        Task::Pull { repo, .. }
+        | Task::Run { repo, .. }
+        | Task::Queue { repo, .. }
+        | Task::Repo { repo } => repo,
+        Task::Installation { id } => return installation(service, id).await,
+        Task::Recover { since } => return upkeep::recover(service, since).await,
+        Task::Tidy => return upkeep::tidy(service).await,
+    };
+    let Some(row) = service
+        .store
+        .repo(repo)
+        .await?
+        .filter(|row| service.settings.serves(&row.name))
+    else {
+        return Ok(());
+    };
+    let repo = service.served(row)?;
+    let done = match &task {
+        Task::Pull { number, .. } => pull(service, &repo, *number).await,
+        Task::Run { run, .. } => artifacts::take_in(service, &repo, *run).await,
+        Task::Queue { commit, branch, .. } => queue(service, &repo, commit, branch).await,
+        _ => open_pulls(service, &repo).await,
+    };
+    match done {
+        Err(Error::GitHub(error))
+            if matches!(error, github::Error::NoToken { .. }) || error.has_status(404) =>
+        {
+            follow_installation(service, repo.row, error).await
+        }
+        done => done,
+    }
+}
+
+/// After a reinstall or a transfer, the next attempt uses the new installation. After a removal or
+/// a suspension there is nothing to do: a new installation, or its return, looks at everything again.
+async fn follow_installation(service: &Service, row: RepoRow, error: github::Error) -> Result<()> {
+    match service
+        .app
+        .installation_on(&row.name)
+        .await?
+        .filter(|it| it.suspended_at.is_none())
+    {
+        Some(now) if now.id == row.installation => {}
+        Some(now) => {
+            service
+                .store
+                .save_repo(&RepoRow {
+                    installation: now.id,
+                    ..row
+                })
+                .await?
+        }
+        None => {
+            tracing::warn!(repo = %row.name, "the App is suspended or removed here");
+            return Ok(());
+        }
+    }
+    Err(error.into())
+}
+
+async fn pull(service: &Service, repo: &Served, number: i64) -> Result<()> {
+    let pull = repo.github.pull(number).await?;
+    let mut repo = repo.clone();
+    if pull.base.repo.id == repo.row.id && pull.base.repo.full_name != repo.row.name {
+        repo.row.name = pull.base.repo.full_name.clone();
+        service.store.save_repo(&repo.row).await?;
+        repo = service.served(repo.row)?;
+    }
+    let mut venue = service.venue(&repo, pull.clone()).await?;
+    if pull.is_abandoned() {
+        return venue.save().await;
+    }
+    let settings = Settings::judging(&repo.github, &pull).await?;
+    let synced = pull_request::sync(&mut venue, &settings).await;
+    venue.save().await?;
+    synced.map(drop)
+}
+
+/// A queue's commit gets the verdict of the pull request that it adds.
+async fn queue(service: &Service, repo: &Served, commit: &Sha, branch: &str) -> Result<()> {
+    let mut check = CheckRun {
+        conclusion: Conclusion::Fail,
+        title: "The queue's branch names no pull request".into(),
+        summary:
+            "The verdict of the pull request that this commit adds. Its comment has the plans."
+                .into(),
+        details_url: service.settings.public_url.clone(),
+        annotations: Vec::new(),
+    };
+    if let Some(number) = pull_request::queued_pull(branch) {
+        let pull = repo.github.pull(number).await?;
+        let settings = Settings::judging(&repo.github, &pull).await?;
+        check.details_url.clone_from(&pull.html_url);
+        let standing =
+            pull_request::whole_standing(&mut service.venue(repo, pull).await?, &settings).await?;
+        let rows: Vec<&Row> = standing.rows.iter().collect();
+        check.title = format!("{:.200}", headline(&rows));
+        // Nothing would come back to finish a check that was left pending.
+        if standing.conclusion() == Conclusion::Pass {
+            check.conclusion = Conclusion::Pass;
+        }
+    }
+    repo.github.create_check(commit, &check).await?;
+    Ok(())
+}
+
+async fn open_pulls(service: &Service, repo: &Served) -> Result<()> {
+    for pull in repo.github.open_pulls().await? {
+        let (repo, number) = (repo.row.id, pull.number);
+        service.request(&Task::Pull { repo, number }, None).await?;
+    }
+    Ok(())
+}
+
+async fn installation(service: &Service, id: i64) -> Result<()> {
+    for repo in service
+        .store
+        .repos()
+        .await?
+        .iter()
+        .filter(|repo| repo.installation == id)
+    {
+        service.request(&Task::Repo { repo: repo.id }, None).await?;
+    }
+    Ok(())
+}

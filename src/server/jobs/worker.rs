@@ -1,0 +1,114 @@
+//! Claims jobs, and holds each one's lease while it runs.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use tokio::task::JoinSet;
+use tracing::Instrument;
+
+use super::retry::{Retry, retry};
+use super::{POLL, tasks};
+use crate::ledger;
+use crate::server::{Service, Stop};
+use crate::store::{self, Job};
+
+pub async fn work(service: Arc<Service>, stop: Stop) {
+    let mut running = JoinSet::new();
+    loop {
+        let mut wait = POLL;
+        while running.len() < service.settings.workers {
+            match next(&service).await {
+                Ok(Ok(job)) => {
+                    let span = tracing::info_span!("job", task = job.name, delivery = job.delivery);
+                    running.spawn(attempt(service.clone(), job).instrument(span));
+                    continue;
+                }
+                Ok(Err(until_due)) => wait = until_due.min(POLL),
+                Err(error) => tracing::error!(%error, "no job can be claimed"),
+            }
+            break;
+        }
+        tokio::select! {
+            biased;
+            () = stop.clone().wait() => break,
+            Some(_) = running.join_next() => {}
+            () = service.new_job.notified() => {}
+            () = tokio::time::sleep(wait) => {}
+        }
+    }
+    running.join_all().await;
+}
+
+/// A job, or else how long until one is due. Looking first keeps an idle service from writing.
+async fn next(service: &Service) -> store::Result<Result<Job, std::time::Duration>> {
+    let until_due = service.store.next_job_in().await?.unwrap_or(POLL);
+    if !until_due.is_zero() {
+        return Ok(Err(until_due));
+    }
+    Ok(service
+        .store
+        .claim_job(service.settings.job_lease)
+        .await?
+        .ok_or(until_due))
+}
+
+async fn attempt(service: Arc<Service>, job: Job) {
+    // A task of its own, so that neither a panic nor a long computation stops the lease's renewal.
+    let mut work = tokio::spawn(tasks::run(service.clone(), job.task.clone()).in_current_span());
+    let ended = tokio::select! {
+        ended = &mut work => ended,
+        () = hold_lease(&service, &job) => {
+            work.abort();
+            service.metrics.jobs.count("lease-lost");
+            return tracing::warn!("job stopped, since its lease is lost");
+        }
+    };
+    let recorded = match ended {
+        Ok(Ok(())) => {
+            service.metrics.jobs.count("done");
+            tracing::info!("job done");
+            service
+                .store
+                .finish_job(&job, 2 * service.settings.debounce)
+                .await
+        }
+        Ok(Err(error)) => put_back(&service, &job, Some(&error)).await,
+        Err(_) => put_back(&service, &job, None).await,
+    };
+    if let Err(error) = recorded {
+        tracing::error!(%error, "the job's end cannot be recorded, so it will run again");
+    }
+}
+
+async fn put_back(
+    service: &Service,
+    job: &Job,
+    error: Option<&ledger::Error>,
+) -> store::Result<()> {
+    let Retry { wait, set_aside } = retry(error, job.attempt);
+    let error = error.map_or("the job panicked".into(), ToString::to_string);
+    if set_aside {
+        service.metrics.jobs.count("set-aside");
+        tracing::error!(error, attempt = job.attempt, "job set aside");
+    } else {
+        service.metrics.jobs.count("failed");
+        tracing::warn!(error, attempt = job.attempt, "job failed");
+    }
+    service.store.retry_job(job, wait, set_aside, &error).await
+}
+
+/// Returns once the lease is lost, or may lapse before the database answers again.
+async fn hold_lease(service: &Service, job: &Job) {
+    let lease = service.settings.job_lease;
+    let mut renewed = Instant::now();
+    loop {
+        tokio::time::sleep(lease / 4).await;
+        let asked = Instant::now();
+        let left = lease.saturating_sub(renewed.elapsed());
+        match tokio::time::timeout(left, service.store.extend_lease(job, lease)).await {
+            Ok(Ok(true)) => renewed = asked,
+            Ok(Err(_)) if renewed.elapsed() + lease / 4 < lease => {}
+            _ => return,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The service: takes webhooks and plans over HTTP, and works through the jobs that they cause.
+
+mod api;
+mod body;
+mod failure;
+mod health;
+mod intake;
+mod jobs;
+mod logs;
+mod metrics;
+mod recent;
+mod service;
+mod settings;
+mod webhook;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+
+pub use settings::{Database, Flags, SettingError};
+
+use service::Service;
+
+/// How long requests and jobs that are under way get to finish after a signal. Whatever is cut
+/// short then is taken up again from the database.
+const GRACE: Duration = Duration::from_secs(20);
+
+/// Runs the service until SIGTERM or SIGINT.
+pub async fn serve(flags: Flags) -> Result<(), SettingError> {
+    let settings = flags.read()?;
+    logs::start(&settings.log_filter, settings.json_logs)?;
+    let stop = stop_on_signal().map_err(|error| SettingError::new("LISTEN", error))?;
+    let service = Arc::new(Service::new(settings, flags.database.open().await?)?);
+    let background = jobs::start(&service, &stop).await;
+
+    let listener = TcpListener::bind(&service.settings.listen).await;
+    let listener = listener.map_err(|error| SettingError::new("LISTEN", error))?;
+    if let Ok(address) = listener.local_addr() {
+        tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
+    }
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let http =
+        axum::serve(listener, routes(service.clone())).with_graceful_shutdown(stop.clone().wait());
+    let drained = async {
+        let _ = tokio::join!(http, background.join_all());
+        service.store.close().await;
+    };
+    let overdue = async {
+        stop.wait().await;
+        tokio::time::sleep(GRACE).await;
+    };
+    tokio::select! {
+        () = drained => tracing::info!("stopped"),
+        () = overdue => tracing::warn!("stopped with work under way"),
+    }
+    Ok(())
+}
+
+fn routes(service: Arc<Service>) -> Router {
+    Router::new()
+        .route("/webhook", post(webhook::receive))
+        .route("/healthz", get(health::alive))
+        .route("/readyz", get(health::ready))
+        .route("/metrics", get(health::metrics))
+        .nest("/api/v1", api::routes())
+        .with_state(service)
+}
+
+/// Tells each part of the service when to stop.
+#[derive(Clone)]
+struct Stop(watch::Receiver<bool>);
+
+impl Stop {
+    async fn wait(mut self) {
+        let _ = self.0.wait_for(|stopped| *stopped).await;
+    }
+}
+
+fn stop_on_signal() -> std::io::Result<Stop> {
+    let (sender, receiver) = watch::channel(false);
+    let mut signals = crate::signals::Signals::listen()?;
+    tokio::spawn(async move {
+        signals.next().await;
+        tracing::info!("stopping");
+        sender.send_replace(true);
+    });
+    Ok(Stop(receiver))
+}

@@ -1,0 +1,139 @@
+//! What every request and every job shares.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{Notify, Semaphore};
+
+use super::SettingError;
+use super::api::Issuer;
+use super::metrics::Metrics;
+use super::recent::Recent;
+use super::settings::Settings;
+use crate::fingerprint::Key;
+use crate::github::{self, App, Connection, Pull, Repo, Run};
+use crate::ledger::{self, SqlLedger};
+use crate::pull_request::{self, AppVenue};
+use crate::store::{self, RepoRow, Store, Task};
+
+/// The most that webhook bodies, whose signatures are not checked yet, may hold between them.
+const WEBHOOK_BYTES: usize = 100 << 20;
+
+/// A rate limit that lifts within this time is waited out in place; a longer one frees the worker.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Service {
+    pub settings: Settings,
+    pub store: Store,
+    pub app: App,
+    pub issuer: Issuer,
+    pub key: Option<Key>,
+    pub metrics: Metrics,
+    /// A permit for each plan that may be in memory.
+    pub plans: Semaphore,
+    /// A permit for each byte of webhook that may be in memory.
+    pub webhook_bytes: Semaphore,
+    pub new_delivery: Notify,
+    pub new_job: Notify,
+    /// By run id. What is used of a run never changes.
+    pub runs: Recent<i64, Run>,
+    /// By repository id: the settings that a runner was just given. They only hide values in its
+    /// review before that is stored. Whatever is shown or decided uses settings fetched afresh.
+    pub lent_settings: Recent<i64, Arc<pull_request::Settings>>,
+}
+
+/// A repository that the service works on.
+#[derive(Clone)]
+pub struct Served {
+    pub row: RepoRow,
+    pub github: Repo,
+}
+
+impl Service {
+    pub fn new(settings: Settings, store: Store) -> Result<Self, SettingError> {
+        let connection = Connection::new(
+            settings.github_api_url.clone(),
+            settings.github_timeout,
+            PATIENCE,
+        );
+        let connection = connection.map_err(|error| SettingError::new("GITHUB_API_URL", error))?;
+        let app = App::new(&connection, settings.app_id, &settings.private_key);
+        Ok(Self {
+            app: app.map_err(|error| SettingError::new("PRIVATE_KEY_FILE", error))?,
+            issuer: Issuer::new(
+                connection.http.clone(),
+                &settings.oidc_issuer,
+                &settings.public_url,
+            ),
+            key: Key::from_env(),
+            metrics: Metrics::new(connection.calls),
+            plans: Semaphore::new(settings.max_plans),
+            webhook_bytes: Semaphore::new(WEBHOOK_BYTES),
+            new_delivery: Notify::new(),
+            new_job: Notify::new(),
+            runs: Recent::new(Duration::from_secs(3600)),
+            lent_settings: Recent::new(Duration::from_secs(60)),
+            settings,
+            store,
+        })
+    }
+
+    pub fn served(&self, row: RepoRow) -> github::Result<Served> {
+        let github = Repo {
+            client: self.app.installation(row.installation)?,
+            name: row.name.clone(),
+        };
+        Ok(Served { row, github })
+    }
+
+    pub fn ledger(&self, repo: &Served, number: i64) -> SqlLedger {
+        SqlLedger {
+            store: self.store.clone(),
+            repo: repo.row.clone(),
+            number,
+        }
+    }
+
+    /// Refuses a pull request of another repository that has taken over this one's name.
+    pub async fn venue(&self, repo: &Served, pull: Pull) -> ledger::Result<AppVenue> {
+        if pull.base.repo.id != repo.row.id {
+            return Err(ledger::Error::OtherRepository);
+        }
+        let (login, ledger) = (self.app.login().await?, self.ledger(repo, pull.number));
+        AppVenue::open(
+            repo.github.clone(),
+            pull,
+            login,
+            &self.settings.public_url,
+            ledger,
+        )
+        .await
+    }
+
+    /// Asks for a job, and returns a ticket for [`Store::has_run`].
+    pub async fn request(&self, task: &Task, delivery: Option<&str>) -> store::Result<i64> {
+        let ticket = self
+            .store
+            .enqueue(task, self.settings.debounce, delivery)
+            .await?;
+        self.new_job.notify_one();
+        Ok(ticket)
+    }
+
+    /// Has a pull request brought up to date, and waits a while for that, so that a caller who is
+    /// told to look at the comment finds it there. The job is durable whether or not it ends in time.
+    pub async fn refresh(&self, repo: i64, number: i64) -> store::Result<()> {
+        const LONGEST: Duration = Duration::from_secs(10);
+        let task = Task::Pull { repo, number };
+        let ticket = self.request(&task, None).await?;
+        let has_run = async {
+            let mut pause = Duration::from_millis(10);
+            while !self.store.has_run(&task, ticket).await.unwrap_or(true) {
+                tokio::time::sleep(pause).await;
+                pause = pause.mul_f32(1.3).min(Duration::from_millis(250));
+            }
+        };
+        let _ = tokio::time::timeout(LONGEST, has_run).await;
+        Ok(())
+    }
+}

@@ -1,0 +1,266 @@
+//! The service's settings. Each is a flag and an environment variable, and an error names it.
+
+use std::fmt::Display;
+use std::io::IsTerminal;
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::str::FromStr;
+use std::time::Duration;
+
+use url::Url;
+
+use crate::github::is_private_channel;
+use crate::names::RepoName;
+use crate::store::{self, Store};
+
+/// A setting that is missing or wrong. It never quotes the value, which may be a secret.
+#[derive(Debug, thiserror::Error)]
+#[error("PLANWARD_{name} (--{}): {problem}", name.to_lowercase().replace('_', "-"))]
+pub struct SettingError {
+    name: &'static str,
+    problem: String,
+}
+
+impl SettingError {
+    pub fn new(name: &'static str, problem: impl Display) -> Self {
+        let problem = problem.to_string();
+        Self { name, problem }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Database {
+    /// `sqlite:FILE` or `postgres://…`
+    #[arg(long, global = true, env = "PLANWARD_DATABASE_URL", hide_env_values = true, value_name = "URL", default_value = store::DEFAULT_URL)]
+    database_url: String,
+}
+
+impl Database {
+    pub async fn open(&self) -> Result<Store, SettingError> {
+        let url = Some(self.database_url.trim()).filter(|url| !url.is_empty());
+        let store = Store::open(url.unwrap_or(store::DEFAULT_URL)).await;
+        store.map_err(|error| SettingError::new("DATABASE_URL", error))
+    }
+}
+
+/// Values are text here so that [`Flags::read`] can name the variable of one that is wrong.
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The address to listen on [default: 127.0.0.1:8080]
+    #[arg(long, env = "PLANWARD_LISTEN", value_name = "ADDRESS")]
+    listen: Option<String>,
+    #[command(flatten)]
+    pub database: Database,
+    /// The GitHub App's id
+    #[arg(long, env = "PLANWARD_APP_ID", value_name = "ID")]
+    app_id: Option<String>,
+    /// The App's private key, in PEM form
+    #[arg(long, env = "PLANWARD_PRIVATE_KEY_FILE", value_name = "FILE")]
+    private_key_file: Option<String>,
+    /// The secret that GitHub signs webhooks with
+    #[arg(
+        long,
+        env = "PLANWARD_WEBHOOK_SECRET",
+        hide_env_values = true,
+        value_name = "SECRET"
+    )]
+    webhook_secret: Option<String>,
+    /// A second secret to accept while the first is being rotated
+    #[arg(
+        long,
+        env = "PLANWARD_PREVIOUS_WEBHOOK_SECRET",
+        hide_env_values = true,
+        value_name = "SECRET"
+    )]
+    previous_webhook_secret: Option<String>,
+    /// Where GitHub, runners and people reach the service; also the OIDC audience
+    #[arg(long, env = "PLANWARD_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<String>,
+    /// GitHub's REST API [default: https://api.github.com]
+    #[arg(long, env = "PLANWARD_GITHUB_API_URL", value_name = "URL")]
+    github_api_url: Option<String>,
+    /// Who signs Actions' OIDC tokens [default: https://token.actions.githubusercontent.com]
+    #[arg(long, env = "PLANWARD_OIDC_ISSUER", value_name = "URL")]
+    oidc_issuer: Option<String>,
+    /// The users and organisations to serve, with commas between them [default: all that install
+    /// the App]
+    #[arg(long, env = "PLANWARD_ALLOWED_OWNERS", value_name = "OWNERS")]
+    allowed_owners: Option<String>,
+    /// The largest plan to take, unpacked, in bytes or with KiB, MiB or GiB [default: 256MiB]
+    #[arg(long, env = "PLANWARD_MAX_PLAN_SIZE", value_name = "SIZE")]
+    max_plan_size: Option<String>,
+    /// How many plans to read at once [default: 2]
+    #[arg(long, env = "PLANWARD_MAX_PLANS", value_name = "N")]
+    max_plans: Option<String>,
+    /// How many jobs to run at once [default: 8]
+    #[arg(long, env = "PLANWARD_WORKERS", value_name = "N")]
+    workers: Option<String>,
+    /// How long a job waits for more news of the same pull request [default: 200]
+    #[arg(long, env = "PLANWARD_DEBOUNCE_MS", value_name = "MILLISECONDS")]
+    debounce_ms: Option<String>,
+    /// How long to wait for one reply from GitHub [default: 10]
+    #[arg(long, env = "PLANWARD_GITHUB_TIMEOUT", value_name = "SECONDS")]
+    github_timeout: Option<String>,
+    /// How long the job of a replica that died stays taken [default: 15]
+    #[arg(long, env = "PLANWARD_JOB_LEASE", value_name = "SECONDS")]
+    job_lease: Option<String>,
+    /// How long the stack of a runner that died stays claimed [default: 120]
+    #[arg(long, env = "PLANWARD_APPLY_LEASE", value_name = "SECONDS")]
+    apply_lease: Option<String>,
+    /// How often to ask GitHub for webhooks that did not arrive [default: 300]
+    #[arg(long, env = "PLANWARD_RECOVERY_INTERVAL", value_name = "SECONDS")]
+    recovery_interval: Option<String>,
+    /// How long to keep the reviews of a closed pull request [default: 400]
+    #[arg(long, env = "PLANWARD_RETENTION_DAYS", value_name = "DAYS")]
+    retention_days: Option<String>,
+    /// What to log, as a `tracing` filter [default: warn,planward=info]
+    #[arg(long, env = "PLANWARD_LOG", value_name = "FILTER")]
+    log: Option<String>,
+    /// `json` or `text` [default: text on a terminal, otherwise json]
+    #[arg(long, env = "PLANWARD_LOG_FORMAT", value_name = "FORMAT")]
+    log_format: Option<String>,
+}
+
+pub struct Settings {
+    pub listen: String,
+    pub app_id: u64,
+    pub private_key: Vec<u8>,
+    pub webhook_secrets: Vec<String>,
+    /// With no slash at the end, like the issuer.
+    pub public_url: String,
+    pub github_api_url: Url,
+    pub oidc_issuer: String,
+    allowed_owners: Vec<String>,
+    pub max_plan_size: u64,
+    pub max_plans: usize,
+    pub workers: usize,
+    pub debounce: Duration,
+    pub github_timeout: Duration,
+    pub job_lease: Duration,
+    pub apply_lease: Duration,
+    pub recovery_interval: Duration,
+    pub retention_days: u32,
+    pub log_filter: String,
+    pub json_logs: bool,
+}
+
+impl Settings {
+    pub fn serves(&self, repo: &RepoName) -> bool {
+        let is_owner = |owner: &String| owner.eq_ignore_ascii_case(repo.owner());
+        self.allowed_owners.is_empty() || self.allowed_owners.iter().any(is_owner)
+    }
+}
+
+impl Flags {
+    pub(super) fn read(&self) -> Result<Settings, SettingError> {
+        let seconds = |name, value, default| {
+            let seconds: NonZeroU32 = Setting(name, value).or(default)?;
+            Ok(Duration::from_secs(seconds.get().into()))
+        };
+        let app_id: NonZeroU64 = Setting("APP_ID", &self.app_id).required()?;
+        let key_file: String = Setting("PRIVATE_KEY_FILE", &self.private_key_file).required()?;
+        let secret = Setting("WEBHOOK_SECRET", &self.webhook_secret).required()?;
+        let previous = Setting("PREVIOUS_WEBHOOK_SECRET", &self.previous_webhook_secret).given();
+        let owners = Setting("ALLOWED_OWNERS", &self.allowed_owners)
+            .given()
+            .unwrap_or_default();
+        let owners = owners.split([',', ' ']).filter(|owner| !owner.is_empty());
+        let issuer = Setting("OIDC_ISSUER", &self.oidc_issuer);
+        let max_plan_size: crate::size::Size =
+            Setting("MAX_PLAN_SIZE", &self.max_plan_size).or("256MiB")?;
+        Ok(Settings {
+            listen: Setting("LISTEN", &self.listen).or("127.0.0.1:8080")?,
+            app_id: app_id.get(),
+            private_key: std::fs::read(key_file)
+                .map_err(|error| SettingError::new("PRIVATE_KEY_FILE", error))?,
+            webhook_secrets: std::iter::once(secret)
+                .chain(previous.map(String::from))
+                .collect(),
+            public_url: bare(&Setting("PUBLIC_URL", &self.public_url).web_address()?),
+            github_api_url: Setting("GITHUB_API_URL", &self.github_api_url)
+                .private_address(crate::github::API_URL)?,
+            oidc_issuer: bare(
+                &issuer.private_address("https://token.actions.githubusercontent.com")?,
+            ),
+            allowed_owners: owners.map(String::from).collect(),
+            max_plan_size: max_plan_size.0,
+            max_plans: Setting("MAX_PLANS", &self.max_plans)
+                .or::<NonZeroUsize>("2")?
+                .get(),
+            workers: Setting("WORKERS", &self.workers)
+                .or::<NonZeroUsize>("8")?
+                .get(),
+            debounce: Duration::from_millis(
+                Setting("DEBOUNCE_MS", &self.debounce_ms)
+                    .or::<u16>("200")?
+                    .into(),
+            ),
+            github_timeout: seconds("GITHUB_TIMEOUT", &self.github_timeout, "10")?,
+            job_lease: seconds("JOB_LEASE", &self.job_lease, "15")?,
+            apply_lease: seconds("APPLY_LEASE", &self.apply_lease, "120")?,
+            recovery_interval: seconds("RECOVERY_INTERVAL", &self.recovery_interval, "300")?,
+            retention_days: Setting("RETENTION_DAYS", &self.retention_days)
+                .or::<NonZeroU32>("400")?
+                .get(),
+            log_filter: Setting("LOG", &self.log).or("warn,planward=info")?,
+            json_logs: match Setting("LOG_FORMAT", &self.log_format).given() {
+                None => !std::io::stderr().is_terminal(),
+                Some("json") => true,
+                Some("text") => false,
+                Some(_) => return Err(SettingError::new("LOG_FORMAT", "it is `json` or `text`")),
+            },
+        })
+    }
+}
+
+fn bare(url: &Url) -> String {
+    url.as_str().trim_end_matches('/').to_owned()
+}
+
+/// A setting's name, and what was given for it.
+#[derive(Clone, Copy)]
+struct Setting<'a>(&'static str, &'a Option<String>);
+
+impl<'a> Setting<'a> {
+    /// An empty value counts as none, since that is what a compose file passes for one that is unset.
+    fn given(self) -> Option<&'a str> {
+        self.1.as_deref().map(str::trim).filter(|it| !it.is_empty())
+    }
+
+    fn or<T: FromStr<Err: Display>>(self, default: &str) -> Result<T, SettingError> {
+        let value = self.given().unwrap_or(default).parse();
+        value.map_err(|error| {
+            SettingError::new(
+                self.0,
+                format_args!("{error}\nhelp: see `planward serve --help`"),
+            )
+        })
+    }
+
+    fn required<T: FromStr<Err: Display>>(self) -> Result<T, SettingError> {
+        match self.given() {
+            Some(value) => self.or(value),
+            None => Err(SettingError::new(
+                self.0,
+                "it is not set\nhelp: see `planward serve --help`",
+            )),
+        }
+    }
+
+    fn web_address(self) -> Result<Url, SettingError> {
+        let url: Url = self.required()?;
+        match url.scheme() {
+            "http" | "https" => Ok(url),
+            _ => Err(SettingError::new(self.0, "it must start with `https://`")),
+        }
+    }
+
+    fn private_address(self, default: &str) -> Result<Url, SettingError> {
+        let url = Some(self.or(default)?).filter(is_private_channel);
+        url.ok_or_else(|| {
+            SettingError::new(
+                self.0,
+                "it must start with `https://`, unless it is on loopback",
+            )
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! The audit log. The database itself refuses to change or delete a row of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{RepoRow, Result, Store, now, word};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AuditEvent {
+    Shown,
+    Approved,
+    ApprovalRefused,
+    Withdrawn,
+    Passed,
+    Refused,
+    BreakGlass,
+    Applied,
+    ApplyFailed,
+}
+
+/// What an event was about. Nothing in it comes from a plan's values.
+#[derive(Clone, Debug, Default)]
+pub struct AuditRecord {
+    pub stack: String,
+    pub pull: Option<i64>,
+    pub commit: Option<String>,
+    pub fingerprint: Option<String>,
+    /// Who did it: a login, or a token's name.
+    pub actor: Option<String>,
+    pub approvers: Vec<String>,
+    pub run_url: Option<String>,
+    pub detail: Option<String>,
+}
+
+impl Store {
+    pub async fn audit(
+        &self,
+        repo: &RepoRow,
+        event: AuditEvent,
+        record: &AuditRecord,
+    ) -> Result<()> {
+        // PostgreSQL's text cannot hold a zero byte.
+        let storable = |text: &Option<String>| text.as_ref().map(|it| it.replace('\0', ""));
+        sqlx::query(
+            "INSERT INTO audit (at, repo_id, repo, stack, event, pull, commit_id, fingerprint, actor,
+                                approvers, run_url, detail)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+        )
+        .bind(now())
+        .bind(repo.id)
+        .bind(repo.name.as_str())
+        .bind(&record.stack)
+        .bind(word(&event))
+        .bind(record.pull)
+        .bind(record.commit.as_deref())
+        .bind(record.fingerprint.as_deref())
+        .bind(storable(&record.actor))
+        .bind(record.approvers.join(" "))
+        .bind(storable(&record.run_url))
+        .bind(storable(&record.detail))
+        .execute(&self.writes)
+        .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! The service's database: SQLite or PostgreSQL, through the same SQL. A file for each table.
+
+mod applies;
+mod audit;
+mod deliveries;
+mod entries;
+mod jobs;
+mod open;
+mod passes;
+mod pulls;
+mod repos;
+mod retention;
+mod tokens;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+use sqlx::AnyPool;
+
+pub use applies::Apply;
+pub use audit::{AuditEvent, AuditRecord};
+pub use entries::{EntryRow, NewEntry, PullKey};
+pub use jobs::{Job, Task};
+pub use open::DEFAULT_URL;
+pub use passes::Pass;
+pub use pulls::PullRow;
+pub use repos::RepoRow;
+pub use tokens::{Scope, Token};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the database failed: {0}")]
+    Sql(#[from] sqlx::Error),
+    #[error(
+        "the database was written by a newer planward (schema {0}), and is left untouched\n\
+         help: run that release or a later one, or restore a backup from before the upgrade"
+    )]
+    Newer(i64),
+    #[error("the database cannot be migrated: {0}")]
+    Migrate(sqlx::migrate::MigrateError),
+    #[error("it must start with `sqlite:` or `postgres://`")]
+    UnknownScheme,
+    #[error("a stored {0} cannot be read\nhelp: restore the database from a backup")]
+    Corrupt(&'static str),
+}
+
+#[derive(Clone)]
+pub struct Store {
+    reads: AnyPool,
+    /// For SQLite, one connection: writers queue here in order, and never poll for the file's lock.
+    writes: AnyPool,
+    is_postgres: bool,
+}
+
+impl Store {
+    pub async fn ping(&self) -> Result<()> {
+        let query = sqlx::query("SELECT task FROM jobs LIMIT 1");
+        query.fetch_optional(&self.reads).await?;
+        Ok(())
+    }
+
+    pub async fn close(&self) {
+        self.reads.close().await;
+        self.writes.close().await;
+    }
+}
+
+/// 256 random bits, in hex.
+pub fn new_secret() -> String {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    hex::encode(bytes)
+}
+
+/// What is stored in place of a random secret, or to tell whether some text has changed.
+pub fn digest(text: &str) -> String {
+    hex::encode(Sha256::digest(text))
+}
+
+fn now() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
+fn from_now(wait: std::time::Duration) -> i64 {
+    now().saturating_add(wait.as_millis().try_into().unwrap_or(i64::MAX))
+}
+
+fn time(milliseconds: i64) -> Timestamp {
+    Timestamp::from_millisecond(milliseconds).unwrap_or(Timestamp::MAX)
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("stored types have only strings as keys")
+}
+
+fn from_json<T: DeserializeOwned>(what: &'static str, json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|_| Error::Corrupt(what))
+}
+
+fn parsed<T: std::str::FromStr>(what: &'static str, text: &str) -> Result<T> {
+    text.parse().map_err(|_| Error::Corrupt(what))
+}
+
+/// The name that serde gives to a variant with no fields.
+fn word(variant: &impl Serialize) -> String {
+    to_json(variant).replace('"', "")
+}
+
+fn from_word<T: DeserializeOwned>(what: &'static str, word: &str) -> Result<T> {
+    from_json(what, &to_json(&word))
+}

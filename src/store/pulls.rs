@@ -1,0 +1,135 @@
+//! What the service remembers about each pull request between jobs.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{PullKey, Result, Store, from_json, now, time, to_json};
+use crate::names::{Sha, StackName};
+
+#[derive(Default)]
+pub struct PullRow<M> {
+    pub memo: M,
+    /// Counts the webhooks that said its comments need another look.
+    pub comment_events: i64,
+    /// When someone first edited planward's comment, if that has not been repaired yet.
+    pub edited_at: Option<Timestamp>,
+}
+
+impl Store {
+    pub async fn pull<M: DeserializeOwned + Default>(&self, key: PullKey) -> Result<PullRow<M>> {
+        let query = sqlx::query_as(
+            "SELECT memo, comment_events, edited_at FROM pulls WHERE repo_id = $1 AND number = $2",
+        );
+        let row: Option<(Option<String>, i64, Option<i64>)> = query
+            .bind(key.repo)
+            .bind(key.number)
+            .fetch_optional(&self.reads)
+            .await?;
+        let (memo, comment_events, edited_at) = row.unwrap_or_default();
+        let memo = memo.map(|memo| from_json("pull request", &memo));
+        Ok(PullRow {
+            memo: memo.transpose()?.unwrap_or_default(),
+            comment_events,
+            edited_at: edited_at.map(time),
+        })
+    }
+
+    /// Whether `head` was the head when the pull request was last looked at, and its newest entry
+    /// is not for another.
+    pub async fn is_known_head(&self, key: PullKey, head: &Sha) -> Result<bool> {
+        let query = "SELECT head FROM pulls p WHERE repo_id = $1 AND number = $2 AND head = $3
+             AND NOT EXISTS (SELECT 1 FROM entries e WHERE e.repo_id = $1 AND e.pull = $2
+                             AND e.head <> $3 AND e.created_at >= (
+                                 SELECT MAX(created_at) FROM entries WHERE repo_id = $1 AND pull = $2))";
+        let query = sqlx::query(query)
+            .bind(key.repo)
+            .bind(key.number)
+            .bind(head.as_str());
+        Ok(query.fetch_optional(&self.reads).await?.is_some())
+    }
+
+    pub async fn save_pull(
+        &self,
+        key: PullKey,
+        open: bool,
+        head: &Sha,
+        memo: &impl Serialize,
+    ) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO pulls (repo_id, number, is_open, head, memo, updated_at)
+             VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (repo_id, number)
+             DO UPDATE SET is_open = $3, head = $4, memo = $5, updated_at = $6",
+        )
+        .bind(key.repo)
+        .bind(key.number)
+        .bind(i64::from(open))
+        .bind(head.as_str())
+        .bind(to_json(memo))
+        .bind(now())
+        .execute(&self.writes)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn note_comment_event(
+        &self,
+        key: PullKey,
+        edited_at: Option<Timestamp>,
+    ) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO pulls (repo_id, number, comment_events, edited_at, updated_at)
+             VALUES ($1, $2, 1, $3, $4)
+             ON CONFLICT (repo_id, number) DO UPDATE SET
+                 comment_events = pulls.comment_events + 1,
+                 edited_at = CASE WHEN pulls.edited_at IS NULL OR $3 < pulls.edited_at
+                                  THEN $3 ELSE pulls.edited_at END",
+        )
+        .bind(key.repo)
+        .bind(key.number)
+        .bind(edited_at.map(|at| at.as_millisecond()))
+        .bind(now())
+        .execute(&self.writes)
+        .await?;
+        Ok(())
+    }
+
+    /// Keeps the time of an edit that a listing showed, in case its repair fails.
+    pub async fn note_edit(&self, key: PullKey, at: Option<Timestamp>) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE pulls SET edited_at = $3 WHERE repo_id = $1 AND number = $2 AND edited_at IS NULL",
+        );
+        let query = query
+            .bind(key.repo)
+            .bind(key.number)
+            .bind(at.map(|at| at.as_millisecond()));
+        query.execute(&self.writes).await?;
+        Ok(())
+    }
+
+    /// Forgets an edit that has been repaired, unless there was more news after `comment_events`.
+    pub async fn clear_edit(&self, key: PullKey, comment_events: i64) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE pulls SET edited_at = NULL
+             WHERE repo_id = $1 AND number = $2 AND comment_events = $3",
+        );
+        let query = query.bind(key.repo).bind(key.number).bind(comment_events);
+        query.execute(&self.writes).await?;
+        Ok(())
+    }
+
+    /// The open pull requests that have an entry for `stack`.
+    pub async fn open_pulls_with(&self, repo: i64, stack: &StackName) -> Result<Vec<i64>> {
+        let query = sqlx::query_scalar(
+            "SELECT DISTINCT p.number FROM pulls p
+             JOIN entries e ON e.repo_id = p.repo_id AND e.pull = p.number
+             WHERE p.repo_id = $1 AND p.is_open = 1 AND e.subject = $2",
+        );
+        Ok(query
+            .bind(repo)
+            .bind(stack.key())
+            .fetch_all(&self.reads)
+            .await?)
+    }
+}
