@@ -85,11 +85,10 @@ fn build_where(plan: &Plan, options: &Options<'_>, part: Option<&BTreeSet<String
     }
 
     let mut raw_findings = checks::run(plan, config, options.evidence);
-    raw_findings.extend(
-        std::mem::take(&mut builder.exposures)
-            .into_iter()
-            .map(Exposure::into_finding),
-    );
+    // An old plan does not say what Terraform's own output hides.
+    let has_marks = plan.has_sensitivity_marks();
+    let exposures = builder.exposures.drain(..).filter(|_| has_marks);
+    raw_findings.extend(exposures.map(Exposure::into_finding));
     let mut review = Review {
         format: FORMAT,
         stack: options.stack.clone(),
@@ -123,7 +122,7 @@ fn build_where(plan: &Plan, options: &Options<'_>, part: Option<&BTreeSet<String
             .findings
             .retain(|it| it.address.as_ref().is_none_or(|at| addresses.contains(at)));
     }
-    if !plan.has_sensitivity_marks() {
+    if !has_marks {
         review.drop_values(NamesOnly::Unmarked, config);
     }
     review.judge(config, options.today);
@@ -251,8 +250,10 @@ impl<'b, 'a: 'b> Builder<'b, 'a> {
                 .address(raw.address())
                 .1
                 .is_some_and(Reason::is_unmarked);
-        self.exposures
-            .extend(Exposure::of(raw.address(), &change, &unlisted, in_address));
+        let exposure = Exposure::of(raw.address(), &change, &unlisted, in_address);
+        self.exposures.extend(
+            exposure.filter(|it| in_address || !it.is_of_plain_names(values, self.redactor)),
+        );
         change
     }
 
@@ -289,8 +290,9 @@ impl<'b, 'a: 'b> Builder<'b, 'a> {
             Step::Key("value"),
             &mut change.attributes,
         );
+        let exposure = Exposure::of(&address, &change, &[], false);
         self.exposures
-            .extend(Exposure::of(&address, &change, &[], false));
+            .extend(exposure.filter(|it| !it.is_of_plain_names(raw.values(), self.redactor)));
         change
     }
 

@@ -7,6 +7,7 @@ use super::document::{Change, Finding};
 use super::tree::Node;
 use crate::checks::RawFinding;
 use crate::config::{CHECK_IDS, Level};
+use crate::plan::Attribute;
 use crate::redact::{Reason, Redactor};
 
 /// How many attributes a message names.
@@ -54,6 +55,29 @@ impl Exposure {
         })
     }
 
+    /// Whether all that is copied is plain names. Those get marked along with a whole block or map,
+    /// and turn up in every resource that is named after them. They stay hidden, but are no news.
+    pub fn is_of_plain_names(&self, values: Attribute<'_>, redactor: &Redactor) -> bool {
+        let mut pending = vec![
+            (values.before, values.before_sensitive),
+            (values.after, values.after_sensitive),
+        ];
+        let mut copies = Vec::new();
+        while let Some((value, marks)) = pending.pop().filter(|_| self.only_copies) {
+            if !marks.is_true() {
+                let text = value.as_text().unwrap_or_default();
+                let spans = redactor.search().copies(text).into_iter();
+                copies.extend(spans.map(|span| &text[span.range]));
+                pending.extend(
+                    value
+                        .entries()
+                        .map(|(step, inner)| (inner, marks.step(step))),
+                );
+            }
+        }
+        !copies.is_empty() && copies.into_iter().all(is_plain_name)
+    }
+
     pub fn into_finding(mut self) -> RawFinding {
         if self.places.len() > MAX_NAMED {
             let more = self.places.split_off(MAX_NAMED - 1).len();
@@ -85,6 +109,15 @@ impl Exposure {
             location: self.location,
         }
     }
+}
+
+/// Such as `billing` or `s3-logs`, and not `hunter2`.
+fn is_plain_name(text: &str) -> bool {
+    let is_word = |word: &str| {
+        word.bytes()
+            .all(|it| it.is_ascii_lowercase() || (it.is_ascii_digit() && word.len() <= 3))
+    };
+    text.len() < 12 && text.split(['-', '_']).all(is_word)
 }
 
 pub fn redact(findings: Vec<RawFinding>, redactor: &Redactor) -> Vec<Finding> {

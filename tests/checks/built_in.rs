@@ -261,3 +261,28 @@ fn drift() {
         "changed `retention_in_days`,",
     );
 }
+
+/// Near misses: a marked value, a name that only refers to a secret, and the copy of a plain name
+/// that was marked with its whole map.
+#[test]
+fn unmarked_secret() {
+    let (id, found) = ("unmarked-secret", plan("secrets"));
+    assert_eq!(
+        found.addresses(id),
+        [
+            "terraform_data.copy",
+            "terraform_data.named",
+            "terraform_data.new_name[\"(hidden)\"]",
+            "terraform_data.old_name[\"(hidden)\"]"
+        ]
+    );
+    found.assert_says(id, "terraform_data.copy", "copy of a secret");
+    found.assert_says(id, "terraform_data.named", "looks like a secret");
+}
+
+#[test]
+fn a_finding_hides_a_secret_in_another_resources_address() {
+    let found = plan("secrets");
+    assert_eq!(found.with_id("rename-without-moved").count(), 1);
+    assert!(!format!("{found:?}").contains("made-up"), "{found:?}");
+}

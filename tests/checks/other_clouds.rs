@@ -194,3 +194,17 @@ fn a_registry_module_needs_a_version() {
         ["module.branch", "module.free"]
     );
 }
+
+#[test]
+fn a_plan_without_marks_does_not_show_that_a_secret_is_unmarked() {
+    let count = |version| {
+        let database = change(
+            "aws_rds_cluster.a",
+            Value::Null,
+            json!({"master_password": "made-up-4411"}),
+        );
+        let found = findings(json!({"terraform_version": version, "resource_changes": [database]}));
+        found.with_id("unmarked-secret").count()
+    };
+    assert_eq!((count("1.9.0"), count("0.15.1")), (1, 0));
+}
