@@ -6,7 +6,7 @@ planward_install_programs() {
   local tools=$1 pin missing=
   local pins=(
     terraform=1.15.5 opentofu=1.11.5 terragrunt=1.0.6 conftest=0.68.0
-    act=0.2.87 actionlint=1.7.12 zizmor=1.23.1 shellcheck=0.11.0
+    act=0.2.87 actionlint=1.7.12 zizmor=1.23.1 shellcheck=0.11.0 docker-compose=5.5.1
     terraform-provider-aws=6.46.0 terraform-provider-local=2.9.0 terraform-provider-null=3.3.0
     terraform-provider-random=3.9.0 terraform-provider-tls=4.3.0
   )

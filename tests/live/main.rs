@@ -1,5 +1,9 @@
 //! Tests that need real Terraform, OpenTofu and other programs. `.ci/run` installs them.
 
+mod act;
+mod action;
+mod cargo;
+mod install;
 mod installer;
 mod lint;
 mod openapi;

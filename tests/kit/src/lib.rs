@@ -8,8 +8,8 @@ pub mod http;
 mod keys;
 
 pub use drivers::{
-    Browser, Job, Mode, Outcome, Plan, PullRequest, Service, Status, Step, Terraform, Tool, World,
-    WorldBuilder, eventually,
+    Browser, Job, Mode, Outcome, Plan, Port, PullRequest, Service, Status, Step, Terraform, Tool,
+    World, WorldBuilder, eventually,
 };
 pub use github::{
     Change, CheckRun, Comment, CommitStatus, Delivery, Event, Fault, GitHub, Issue, MergeMethod,

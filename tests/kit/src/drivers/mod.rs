@@ -19,7 +19,7 @@ pub use browser::Browser;
 pub use job::{Job, Outcome};
 pub use plan::Plan;
 pub use pull_request::PullRequest;
-pub use service::Service;
+pub use service::{Port, Service};
 pub use step::Step;
 pub use terraform::{Terraform, Tool};
 pub use world::{Mode, Status, World, WorldBuilder};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::net::{TcpListener, UdpSocket};
+use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
@@ -16,10 +16,18 @@ use crate::http;
 ///
 /// It lies below the range that the kernel hands out, and a UDP socket of the same number keeps
 /// other tests, in any process, from choosing it.
-struct Port(UdpSocket);
+pub struct Port(UdpSocket);
 
 impl Port {
-    fn reserve() -> Self {
+    pub fn address(&self) -> SocketAddr {
+        self.0.local_addr().unwrap()
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address())
+    }
+
+    pub fn reserve() -> Self {
         let free = |port: u16| {
             let claim = UdpSocket::bind(("127.0.0.1", port)).ok()?;
             TcpListener::bind(("127.0.0.1", port))
@@ -44,7 +52,7 @@ pub struct Service {
 impl Service {
     pub(super) fn new(binary: &Path, directory: &Path, mut env: BTreeMap<String, String>) -> Self {
         let port = Port::reserve();
-        let address = port.0.local_addr().unwrap();
+        let address = port.address();
         env.insert("PLANWARD_LISTEN".to_owned(), address.to_string());
         env.entry("PLANWARD_PUBLIC_URL".to_owned())
             .or_insert(format!("http://{address}"));
@@ -59,7 +67,7 @@ impl Service {
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}", self.port.0.local_addr().unwrap())
+        self.port.url()
     }
 
     pub fn env(&self) -> BTreeMap<String, String> {

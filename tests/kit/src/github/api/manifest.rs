@@ -86,6 +86,15 @@ fn register(state: &mut State, call: &Call) -> Answer {
         .or(fields.get("state").map(String::as_str));
     let reply = send_back(&required(&manifest, "redirect_url")?, &code, given_state)?;
     let now = state.now();
+    let owner = call
+        .request
+        .path
+        .split('/')
+        .skip_while(|part| *part != "organizations")
+        .nth(1);
+    if let Some(owner) = owner {
+        state.app.owner = owner.to_owned();
+    }
     state.app.manifest_codes.insert(code, (manifest, now));
     Ok(reply)
 }

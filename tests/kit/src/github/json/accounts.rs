@@ -56,7 +56,7 @@ impl State {
         };
         let mut app = json!({
             "id": app_id(login), "node_id": node_id(app_id(login)), "slug": slug, "name": slug,
-            "owner": self.user_json("app-owner"), "description": null, "permissions": {}, "events": [],
+            "owner": self.user_json(&self.app.owner), "description": null, "permissions": {}, "events": [],
         });
         if login == APP_LOGIN {
             app["client_id"] = CLIENT_ID.into();

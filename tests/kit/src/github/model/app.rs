@@ -37,6 +37,7 @@ pub fn permissions(list: &str) -> Permissions {
 }
 
 pub struct App {
+    pub owner: String,
     pub permissions: Permissions,
     pub events: BTreeSet<String>,
     pub webhook_secret: String,
@@ -58,6 +59,7 @@ impl Default for App {
         let events =
             "pull_request issue_comment push workflow_run merge_group check_run repository";
         Self {
+            owner: "app-owner".to_owned(),
             permissions: permissions(
                 "actions:read checks:write contents:read issues:write members:read merge_queues:read pull_requests:write",
             ),
