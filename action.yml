@@ -114,7 +114,7 @@ runs:
 
     # Whoever can read the repository can read its artifacts, so this is the review, never the plan.
     - name: Upload the review
-      if: inputs.command == 'submit' && inputs.upload == 'true' && steps.run.outputs.artifact
+      if: ${{ !cancelled() && inputs.upload == 'true' && steps.run.outputs.artifact }}
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
         name: ${{ steps.run.outputs.artifact }}

@@ -8,6 +8,7 @@ pub mod checks;
 pub mod cli;
 mod clock;
 pub mod config;
+pub mod doctor;
 pub mod fingerprint;
 mod gate;
 mod github;

@@ -109,9 +109,9 @@ fn choose(args: &Args, root: &Path, estate: &Estate) -> Result<Workflows, Failur
 
 fn server(url: &Url) -> Result<String, Failure> {
     let address = format!("{}{}", url.origin().ascii_serialization(), url.path());
-    if !matches!(url.scheme(), "http" | "https") || address != url.as_str() {
+    if !crate::github::is_private_channel(url) || address != url.as_str() {
         return Err(Failure::new(
-            "`--server` is not a plain HTTP or HTTPS address",
+            "`--server` is not a plain HTTPS address",
             "give the service's `PLANWARD_PUBLIC_URL`",
         ));
     }

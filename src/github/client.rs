@@ -59,6 +59,11 @@ impl Connection {
         )
     }
 
+    pub fn anonymous(&self) -> Result<Client> {
+        let builder = Octocrab::builder().base_uri(self.base());
+        self.client(builder.and_then(|it| it.build_with_reqwest(self.http.clone())))
+    }
+
     pub(super) fn base(&self) -> &str {
         self.api_url.as_str().trim_end_matches('/')
     }

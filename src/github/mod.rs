@@ -12,9 +12,10 @@ mod git;
 mod issues;
 mod people;
 mod pulls;
+mod registration;
 
 pub use actions::{Artifact, Run};
-pub use app::App;
+pub use app::{App, Delivery};
 pub use checks::{Annotation, CHECK_NAME, CheckRun, NewStatus, StatusState};
 pub use client::{Client, Connection};
 pub use error::{Error, Result, found};
@@ -22,6 +23,7 @@ pub use git::{Commit, Comparison, Node, Push, Repository};
 pub use issues::{Comment, LabelEvent};
 pub use people::User;
 pub use pulls::Pull;
+pub use registration::{Access, EVENTS, PERMISSIONS, oidc_issuer, web_url};
 
 use url::{Host, Url};
 

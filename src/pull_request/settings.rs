@@ -14,7 +14,7 @@ pub struct Settings {
     /// When the file is broken, the defaults with no values shown.
     pub config: Config,
     pub broken: Option<ConfigError>,
-    text: String,
+    pub text: String,
     /// The commit that they were read at, unless that is the default branch's tip.
     at: Option<Sha>,
 }

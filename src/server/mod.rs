@@ -2,6 +2,7 @@
 
 mod api;
 mod body;
+mod credentials;
 mod failure;
 mod health;
 mod intake;
@@ -11,18 +12,20 @@ mod metrics;
 mod recent;
 mod service;
 mod settings;
+mod setup;
 mod webhook;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::routing::{get, post};
+use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-pub use settings::{Database, Flags, SettingError};
+pub use credentials::Credentials;
+pub use settings::{DEFAULT_LISTEN, Database, Flags, SettingError, Settings};
 
 use service::Service;
 
@@ -32,10 +35,18 @@ const GRACE: Duration = Duration::from_secs(20);
 
 /// Runs the service until SIGTERM or SIGINT.
 pub async fn serve(flags: Flags) -> Result<(), SettingError> {
-    let settings = flags.read()?;
+    let (credentials, settings) = (flags.app.read()?, flags.read()?);
     logs::start(&settings.log_filter, settings.json_logs)?;
     let stop = stop_on_signal().map_err(|error| SettingError::new("LISTEN", error))?;
-    let service = Arc::new(Service::new(settings, flags.database.open().await?)?);
+    let store = flags.database.open().await?;
+    let credentials = match credentials {
+        None => setup::run(&settings, flags.app.file(), &stop).await?,
+        known => known,
+    };
+    let Some(credentials) = credentials else {
+        return Ok(());
+    };
+    let service = Arc::new(Service::new(settings, credentials, store)?);
     let background = jobs::start(&service, &stop).await;
 
     let listener = TcpListener::bind(&service.settings.listen).await;
@@ -67,6 +78,7 @@ fn routes(service: Arc<Service>) -> Router {
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
         .route("/metrics", get(health::metrics))
+        .route("/setup", any(setup::closed))
         .nest("/api/v1", api::routes())
         .with_state(service)
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, Semaphore};
 
-use super::SettingError;
 use super::api::Issuer;
 use super::metrics::Metrics;
 use super::recent::Recent;
 use super::settings::Settings;
+use super::{Credentials, SettingError};
 use crate::fingerprint::Key;
 use crate::github::{self, App, Connection, Pull, Repo, Run};
 use crate::ledger::{self, SqlLedger};
@@ -50,14 +50,23 @@ pub struct Served {
 }
 
 impl Service {
-    pub fn new(settings: Settings, store: Store) -> Result<Self, SettingError> {
+    pub fn new(
+        settings: Settings,
+        credentials: Credentials,
+        store: Store,
+    ) -> Result<Self, SettingError> {
+        let settings = settings.for_app(&credentials);
         let connection = Connection::new(
             settings.github_api_url.clone(),
             settings.github_timeout,
             PATIENCE,
         );
         let connection = connection.map_err(|error| SettingError::new("GITHUB_API_URL", error))?;
-        let app = App::new(&connection, settings.app_id, &settings.private_key);
+        let app = App::new(
+            &connection,
+            credentials.id,
+            credentials.private_key.as_bytes(),
+        );
         Ok(Self {
             app: app.map_err(|error| SettingError::new("PRIVATE_KEY_FILE", error))?,
             issuer: Issuer::new(

@@ -2,15 +2,18 @@
 
 use std::fmt::Display;
 use std::io::IsTerminal;
-use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::str::FromStr;
 use std::time::Duration;
 
 use url::Url;
 
-use crate::github::is_private_channel;
+use super::credentials::{AppFlags, Credentials};
+use crate::github::{self, is_private_channel};
 use crate::names::RepoName;
 use crate::store::{self, Store};
+
+pub const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
 
 /// A setting that is missing or wrong. It never quotes the value, which may be a secret.
 #[derive(Debug, thiserror::Error)]
@@ -50,20 +53,8 @@ pub struct Flags {
     listen: Option<String>,
     #[command(flatten)]
     pub database: Database,
-    /// The GitHub App's id
-    #[arg(long, env = "PLANWARD_APP_ID", value_name = "ID")]
-    app_id: Option<String>,
-    /// The App's private key, in PEM form
-    #[arg(long, env = "PLANWARD_PRIVATE_KEY_FILE", value_name = "FILE")]
-    private_key_file: Option<String>,
-    /// The secret that GitHub signs webhooks with
-    #[arg(
-        long,
-        env = "PLANWARD_WEBHOOK_SECRET",
-        hide_env_values = true,
-        value_name = "SECRET"
-    )]
-    webhook_secret: Option<String>,
+    #[command(flatten)]
+    pub app: AppFlags,
     /// A second secret to accept while the first is being rotated
     #[arg(
         long,
@@ -78,11 +69,11 @@ pub struct Flags {
     /// GitHub's REST API [default: https://api.github.com]
     #[arg(long, env = "PLANWARD_GITHUB_API_URL", value_name = "URL")]
     github_api_url: Option<String>,
-    /// Who signs Actions' OIDC tokens [default: https://token.actions.githubusercontent.com]
+    /// Who signs Actions' OIDC tokens [default: the issuer that belongs to the API above]
     #[arg(long, env = "PLANWARD_OIDC_ISSUER", value_name = "URL")]
     oidc_issuer: Option<String>,
-    /// The users and organisations to serve, with commas between them [default: all that install
-    /// the App]
+    /// The users and organisations to serve, with commas between them [default: the account that
+    /// registered the App at `/setup`, or else all that install it]
     #[arg(long, env = "PLANWARD_ALLOWED_OWNERS", value_name = "OWNERS")]
     allowed_owners: Option<String>,
     /// The largest plan to take, unpacked, in bytes or with KiB, MiB or GiB [default: 256MiB]
@@ -122,8 +113,6 @@ pub struct Flags {
 
 pub struct Settings {
     pub listen: String,
-    pub app_id: u64,
-    pub private_key: Vec<u8>,
     pub webhook_secrets: Vec<String>,
     /// With no slash at the end, like the issuer.
     pub public_url: String,
@@ -144,6 +133,15 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Adds what follows from the App: its webhook secret, and whom to serve if nobody is listed.
+    pub fn for_app(mut self, app: &Credentials) -> Self {
+        self.webhook_secrets.insert(0, app.webhook_secret.clone());
+        if self.allowed_owners.is_empty() {
+            self.allowed_owners.extend(app.owner.clone());
+        }
+        self
+    }
+
     pub fn serves(&self, repo: &RepoName) -> bool {
         let is_owner = |owner: &String| owner.eq_ignore_ascii_case(repo.owner());
         self.allowed_owners.is_empty() || self.allowed_owners.iter().any(is_owner)
@@ -151,36 +149,33 @@ impl Settings {
 }
 
 impl Flags {
-    pub(super) fn read(&self) -> Result<Settings, SettingError> {
+    /// GitHub's API: as it is set, or else `fallback`, or else github.com's.
+    pub fn github_api_url(&self, fallback: Option<&str>) -> Result<Url, SettingError> {
+        Setting("GITHUB_API_URL", &self.github_api_url)
+            .private_address(fallback.unwrap_or(github::API_URL))
+    }
+
+    /// All but the App's credentials, which may have to wait for `/setup`.
+    pub fn read(&self) -> Result<Settings, SettingError> {
         let seconds = |name, value, default| {
             let seconds: NonZeroU32 = Setting(name, value).or(default)?;
             Ok(Duration::from_secs(seconds.get().into()))
         };
-        let app_id: NonZeroU64 = Setting("APP_ID", &self.app_id).required()?;
-        let key_file: String = Setting("PRIVATE_KEY_FILE", &self.private_key_file).required()?;
-        let secret = Setting("WEBHOOK_SECRET", &self.webhook_secret).required()?;
         let previous = Setting("PREVIOUS_WEBHOOK_SECRET", &self.previous_webhook_secret).given();
         let owners = Setting("ALLOWED_OWNERS", &self.allowed_owners)
             .given()
             .unwrap_or_default();
         let owners = owners.split([',', ' ']).filter(|owner| !owner.is_empty());
+        let github_api_url = self.github_api_url(None)?;
         let issuer = Setting("OIDC_ISSUER", &self.oidc_issuer);
         let max_plan_size: crate::size::Size =
             Setting("MAX_PLAN_SIZE", &self.max_plan_size).or("256MiB")?;
         Ok(Settings {
-            listen: Setting("LISTEN", &self.listen).or("127.0.0.1:8080")?,
-            app_id: app_id.get(),
-            private_key: std::fs::read(key_file)
-                .map_err(|error| SettingError::new("PRIVATE_KEY_FILE", error))?,
-            webhook_secrets: std::iter::once(secret)
-                .chain(previous.map(String::from))
-                .collect(),
+            listen: Setting("LISTEN", &self.listen).or(DEFAULT_LISTEN)?,
+            webhook_secrets: previous.map(String::from).into_iter().collect(),
             public_url: bare(&Setting("PUBLIC_URL", &self.public_url).web_address()?),
-            github_api_url: Setting("GITHUB_API_URL", &self.github_api_url)
-                .private_address(crate::github::API_URL)?,
-            oidc_issuer: bare(
-                &issuer.private_address("https://token.actions.githubusercontent.com")?,
-            ),
+            oidc_issuer: bare(&issuer.private_address(&github::oidc_issuer(&github_api_url))?),
+            github_api_url,
             allowed_owners: owners.map(String::from).collect(),
             max_plan_size: max_plan_size.0,
             max_plans: Setting("MAX_PLANS", &self.max_plans)
@@ -218,15 +213,15 @@ fn bare(url: &Url) -> String {
 
 /// A setting's name, and what was given for it.
 #[derive(Clone, Copy)]
-struct Setting<'a>(&'static str, &'a Option<String>);
+pub(super) struct Setting<'a>(pub &'static str, pub &'a Option<String>);
 
 impl<'a> Setting<'a> {
     /// An empty value counts as none, since that is what a compose file passes for one that is unset.
-    fn given(self) -> Option<&'a str> {
+    pub fn given(self) -> Option<&'a str> {
         self.1.as_deref().map(str::trim).filter(|it| !it.is_empty())
     }
 
-    fn or<T: FromStr<Err: Display>>(self, default: &str) -> Result<T, SettingError> {
+    pub fn or<T: FromStr<Err: Display>>(self, default: &str) -> Result<T, SettingError> {
         let value = self.given().unwrap_or(default).parse();
         value.map_err(|error| {
             SettingError::new(
@@ -236,7 +231,7 @@ impl<'a> Setting<'a> {
         })
     }
 
-    fn required<T: FromStr<Err: Display>>(self) -> Result<T, SettingError> {
+    pub fn required<T: FromStr<Err: Display>>(self) -> Result<T, SettingError> {
         match self.given() {
             Some(value) => self.or(value),
             None => Err(SettingError::new(

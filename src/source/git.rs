@@ -39,6 +39,15 @@ pub fn default_branch(root: &Path) -> String {
     }
 }
 
+/// The address of the remote `origin`.
+pub fn origin(root: &Path) -> Option<String> {
+    Some(
+        output(root, &["remote", "get-url", "origin"])?
+            .trim()
+            .into(),
+    )
+}
+
 /// The commit that `revision` names, if the clone has it.
 pub fn commit(root: &Path, revision: &str) -> Option<Sha> {
     let revision = format!("{revision}^{{commit}}");

@@ -142,7 +142,7 @@ fn submit_refused_label_verify_stale(mode: Mode) {
         .says("output counts={");
     assert!(!submitted.contains("wrapped: show"));
     assert!(pr.comment().contains("terraform_data.cache"));
-    assert_eq!(pr.status(), Status::Waiting);
+    assert_eq!(pr.status(), Status::Failed);
 
     let merge = world.repo.on_push(&pr.merge());
     team.run(merge.clone(), "gate")
@@ -193,7 +193,7 @@ fn inits_workflows_apply_two_stacks_in_order(mode: Mode) {
         ("app/main.tf", &(app + reader)),
     ]);
     team.run(pr.on_pull_request(), "planward-plan").exits(0);
-    assert_eq!(pr.status(), Status::Waiting);
+    assert_eq!(pr.status(), Status::Failed);
 
     world.github.advance(15);
     pr.add_label(MAINTAINER, "approve-destroy");
@@ -263,7 +263,7 @@ fn a_forks_review_travels_as_an_artifact_and_its_plan_does_not() {
 
     team.run(run.on_completed(), "planward-fork").exits(0);
     assert!(pr.comment().contains("terraform_data.cache"));
-    assert_eq!(pr.status(), Status::Waiting);
+    assert_eq!(pr.status(), Status::Failed);
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod act;
 mod action;
 mod cargo;
+mod enterprise;
+mod image;
 mod install;
 mod installer;
 mod lint;
@@ -10,6 +12,9 @@ mod openapi;
 mod policy;
 #[path = "../checks/project.rs"]
 mod project;
+#[path = "../ship/registration.rs"]
+mod registration;
 #[path = "../ship/repository.rs"]
 mod repository;
+mod setup;
 mod terragrunt;

@@ -1,9 +1,12 @@
 //! Getting planward running: `init`, `doctor`, `/setup` and the rest.
 
 mod completions;
+mod doctor;
 mod init;
 #[path = "../checks/project.rs"]
 mod project;
+mod registration;
 mod repository;
+mod setup;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_planward");

@@ -1,5 +1,7 @@
 //! The commands for whoever runs the service.
 
+mod doctor;
+mod health;
 mod jobs;
 mod token;
 
@@ -14,6 +16,10 @@ pub enum Command {
     Token(token::Args),
     /// List the service's jobs that keep failing
     Jobs(jobs::Args),
+    /// Check an installation, and say how to mend each fault
+    Doctor(Box<doctor::Args>),
+    /// Exit 0 if the service on this machine is alive
+    Health(health::Args),
 }
 
 pub fn run(command: Command) -> Outcome {
@@ -22,6 +28,8 @@ pub fn run(command: Command) -> Outcome {
             Command::Serve(flags) => Ok(server::serve(*flags).await.map(|()| Exit::Fine)?),
             Command::Token(args) => token::run(args).await,
             Command::Jobs(args) => jobs::run(args).await,
+            Command::Doctor(args) => doctor::run(*args).await,
+            Command::Health(args) => health::run(args).await,
         }
     })
 }
