@@ -1,1 +1,184 @@
-fn main() {}
+//! Measures `planward review` beside a bare `serde_json::Value` parse of the same file.
+//!
+//! Usage: `cargo bench --bench review [-- PLAN.json[.gz]]`. The smaller generated plans are as
+//! large as the given plan, and the larger ones have ten times their resources.
+
+mod generate;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::{Duration, Instant};
+
+const RUNS: usize = 5;
+const FORMATS: [&str; 3] = ["text", "markdown", "json"];
+const MIB: f64 = (1 << 20) as f64;
+const DEFAULT_SIZE: usize = 3_000_000;
+
+/// Set in a process that is being measured, to `parse` or `planward`.
+const ROLE: &str = "PLANWARD_BENCH_ROLE";
+
+fn main() -> ExitCode {
+    if let Ok(role) = std::env::var(ROLE) {
+        return be_measured(&role);
+    }
+    let given = std::env::args()
+        .skip(1)
+        .find(|it| !it.starts_with('-'))
+        .map(|it| read(Path::new(&it)));
+    let size = given.as_ref().map_or(DEFAULT_SIZE, Vec::len);
+    let resources = (size * 600).div_ceil(generate::plan(600, 60).len());
+    let secrets = resources / 10;
+    let mut plans = vec![
+        ("generated", generate::plan(resources, secrets)),
+        ("10 × resources", generate::plan(10 * resources, secrets)),
+        ("10 × both", generate::plan(10 * resources, 10 * secrets)),
+    ];
+    plans.extend(given.map(|it| ("given", it)));
+    let dir = tempfile::tempdir().unwrap();
+    let save = |(at, (name, bytes)): (usize, (&'static str, Vec<u8>))| {
+        let path = dir.path().join(format!("{at}.json"));
+        fs::write(&path, &bytes).unwrap();
+        Case {
+            name,
+            path,
+            size: bytes.len() as f64 / MIB,
+            times: [Duration::MAX; 4],
+            peak: 0.0,
+        }
+    };
+    let mut cases: Vec<Case> = plans.into_iter().enumerate().map(save).collect();
+    // The cases take turns, so that other load on the machine falls on all of them.
+    for _ in 0..RUNS {
+        cases.iter_mut().for_each(Case::run);
+    }
+    println!(
+        "{resources} resources and {secrets} secrets in the smallest generated plan; best of {RUNS}\n"
+    );
+    report(&cases)
+}
+
+struct Case {
+    name: &'static str,
+    path: PathBuf,
+    /// In MiB.
+    size: f64,
+    /// The bare parse, then each format.
+    times: [Duration; 4],
+    /// The most memory that any review took, in MiB.
+    peak: f64,
+}
+
+impl Case {
+    fn run(&mut self) {
+        let path = self.path.to_str().unwrap().to_owned();
+        self.times[0] = self.times[0].min(self.measure("parse", &[&path]).0);
+        for (at, format) in FORMATS.iter().enumerate() {
+            let (time, peak) = self.measure("planward", &["review", &path, "--format", format]);
+            self.times[at + 1] = self.times[at + 1].min(time);
+            self.peak = self.peak.max(peak);
+        }
+    }
+
+    /// A whole process's time, and its peak memory.
+    fn measure(&self, role: &str, args: &[&str]) -> (Duration, f64) {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command
+            .env(ROLE, role)
+            .args(args)
+            .current_dir(self.path.parent().unwrap())
+            .stdout(Stdio::null());
+        let start = Instant::now();
+        let output = command.output().unwrap();
+        let time = start.elapsed();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{said}");
+        (
+            time,
+            said.trim().parse::<f64>().unwrap_or(f64::NAN) / 1024.0,
+        )
+    }
+
+    fn slowest(&self) -> Duration {
+        self.times[1..].iter().copied().max().unwrap()
+    }
+}
+
+fn report(cases: &[Case]) -> ExitCode {
+    println!(
+        "{:15} {:>9} {:>9} {:>9} {:>9} {:>9} {:>9}",
+        "plan", "size", "parse", "text", "markdown", "json", "memory"
+    );
+    for case in cases {
+        let times: String = case
+            .times
+            .iter()
+            .map(|it| format!(" {:>6} ms", it.as_millis()))
+            .collect();
+        println!(
+            "{:15} {:>5.1} MiB{times} {:>5.0} MiB",
+            case.name, case.size, case.peak
+        );
+    }
+    let mut all_hold = true;
+    for case in &cases[1..3] {
+        println!("\n{}", case.name);
+        let targets = [
+            (
+                "slowest format ÷ bare parse",
+                case.slowest().div_duration_f64(case.times[0]),
+                3.0,
+            ),
+            (
+                "slowest format ÷ the smaller plan's",
+                case.slowest().div_duration_f64(cases[0].slowest()),
+                12.0,
+            ),
+            ("peak memory, MiB", case.peak, 3.0 * case.size + 32.0),
+        ];
+        for (what, figure, most) in targets {
+            println!(
+                "  {what:36} {figure:>6.1}  {} {most:.0}",
+                if figure <= most { "within" } else { "OVER" }
+            );
+            all_hold &= figure <= most;
+        }
+    }
+    if all_hold {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+/// Does the work, then prints its own peak memory in KiB, which only Linux tells it.
+fn be_measured(role: &str) -> ExitCode {
+    let code = if role == "parse" {
+        let bytes = fs::read(std::env::args().nth(1).unwrap()).unwrap();
+        // Freeing the tree is no part of parsing it.
+        std::mem::forget(std::hint::black_box(
+            serde_json::from_slice::<serde_json::Value>(&bytes).unwrap(),
+        ));
+        ExitCode::SUCCESS
+    } else {
+        planward::cli::run()
+    };
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+    eprintln!("{}", peak.unwrap_or_default());
+    code
+}
+
+fn read(path: &Path) -> Vec<u8> {
+    if path.extension().is_none_or(|it| it != "gz") {
+        return fs::read(path).unwrap();
+    }
+    let mut bytes = Vec::new();
+    flate2::read::GzDecoder::new(File::open(path).unwrap())
+        .read_to_end(&mut bytes)
+        .unwrap();
+    bytes
+}

@@ -14,7 +14,7 @@ pub use change::{Action, Attribute, OutputChange, ResourceChange, StateResource}
 pub use configuration::{Block, Configuration, Expression, Module, Provider};
 pub use error::PlanError;
 pub(crate) use json::Json;
-pub(crate) use trace::{Scope, Tracer};
+pub(crate) use trace::{Scope, Source, Tracer};
 pub use value::{Kind, Step, Value, dotted};
 
 /// A plan that did not error.
@@ -72,7 +72,7 @@ impl Plan {
             !field.is_null() && !well_formed
         });
         // Every planned resource has an entry, if only a no-op.
-        let stripped = self.changes().len() == 0
+        let stripped = self.field("resource_changes").is_null()
             && self.drift().len() == 0
             && self.deferred().len() == 0
             && self.field("prior_state").is_null()

@@ -197,9 +197,10 @@ fn suspects(suspects: &[Suspect]) -> String {
             inert(&shortened(&format!("{place}: {what}"), 400))
         );
     }
-    match suspects.len().checked_sub(MAX_LINES) {
-        Some(more @ 1..) => text + &format!("\n  - and {more} more"),
-        _ => text + "\n  - a provider's setting that was removed",
+    match suspects.len().saturating_sub(MAX_LINES) {
+        _ if suspects.is_empty() => text + "\n  - a provider's settings",
+        0 => text,
+        more => text + &format!("\n  - and {more} more"),
     }
 }
 

@@ -112,9 +112,10 @@ pub fn compare(old: &Review, new: &Review) -> Comparison {
     }
     let names_only = old.names_only.or(new.names_only).is_some();
     if !names_only && !comparison.same_fingerprint {
+        let same_items = comparison.came.is_empty() && comparison.went.is_empty();
         comparison
             .differing
-            .extend(provider_difference(old, new, &mut secrets));
+            .extend(provider_difference(old, new, same_items, &mut secrets));
     }
     if comparison.came.is_empty() && comparison.went.is_empty() && comparison.differing.is_empty() {
         comparison.suspects = suspects(&pairs, new);
@@ -267,7 +268,12 @@ fn shared_address(old: &Change, new: &Change, secrets: &mut Secrets) -> String {
     new.item()
 }
 
-fn provider_difference(old: &Review, new: &Review, secrets: &mut Secrets) -> Option<Difference> {
+fn provider_difference(
+    old: &Review,
+    new: &Review,
+    same_items: bool,
+    secrets: &mut Secrets,
+) -> Option<Difference> {
     // Providers come and go with the resources that use them.
     let provider = |it: &Dependency| {
         it.name
@@ -281,10 +287,9 @@ fn provider_difference(old: &Review, new: &Review, secrets: &mut Secrets) -> Opt
             .collect::<HashSet<_>>()
     });
     let mut facts = [old, new].map(|review| {
-        let shared = review
-            .provider_settings
-            .iter()
-            .filter(|it| in_old.contains(&provider(it)) && in_new.contains(&provider(it)));
+        let shared = review.provider_settings.iter().filter(|it| {
+            same_items || in_old.contains(&provider(it)) && in_new.contains(&provider(it))
+        });
         shared.map(Fact::of_dependency).collect::<Vec<_>>()
     });
     keep_hidden(&mut facts, secrets);

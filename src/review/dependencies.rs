@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use super::document::Dependency;
 use super::tree::Leaf;
 use crate::fingerprint;
-use crate::plan::{Expression, OutputChange, ResourceChange, Scope, Step, Tracer};
+use crate::plan::{Expression, OutputChange, ResourceChange, Scope, Source, Step, Tracer};
 use crate::redact::Redactor;
 
 /// How many references are listed for one expression.
@@ -15,8 +15,8 @@ const MAX_REFERENCES: usize = 8;
 pub struct Dependencies<'d, 'a> {
     tracer: &'d Tracer<'a>,
     redactor: &'d Redactor,
-    /// By the expression's place in the plan: the instances of a block share them.
-    references: HashMap<u64, Vec<String>>,
+    /// By module instance and the expression's place in the plan: a block's instances share them.
+    references: HashMap<(&'a str, u64), Vec<String>>,
 }
 
 impl<'d, 'a> Dependencies<'d, 'a> {
@@ -32,6 +32,10 @@ impl<'d, 'a> Dependencies<'d, 'a> {
         let Some(block) = self.tracer.configuration.block(change.address()) else {
             return Vec::new();
         };
+        let scope = Scope {
+            repetition: block.repetition(),
+            ..Scope::of_module(change.module_address())
+        };
         let unknown = change.values().after_unknown;
         let arguments = block
             .arguments()
@@ -39,39 +43,42 @@ impl<'d, 'a> Dependencies<'d, 'a> {
             .members()
             .filter(|(name, _)| unknown.mask(Step::Key(name)).marks_any());
         let mut found: Vec<_> = arguments
-            .map(|(name, it)| self.dependency(name.into(), Expression(it)))
+            .map(|(name, it)| self.dependency(name.into(), scope, Expression(it)))
             .collect();
         if change.action().creates() || change.action().destroys() {
             found.extend(
-                block
-                    .provisioners()
-                    .map(|(kind, it)| self.dependency(format!("provisioner \"{kind}\""), it)),
+                block.provisioners().map(|(kind, it)| {
+                    self.dependency(format!("provisioner \"{kind}\""), scope, it)
+                }),
             );
         }
         found
     }
 
     pub fn of_output(&mut self, output: OutputChange<'a>) -> Vec<Dependency> {
-        let expression = Expression(
-            self.tracer
-                .configuration
-                .root()
-                .outputs()
-                .get(output.name)
-                .get("expression"),
-        );
+        let body = self.tracer.configuration.root().outputs().get(output.name);
         let is_unknown = output.values().after_unknown.marks_any();
         is_unknown
-            .then(|| self.dependency("value".into(), expression))
+            .then(|| {
+                self.dependency(
+                    "value".into(),
+                    Scope::of_module(""),
+                    Expression(body.get("expression")),
+                )
+            })
             .into_iter()
             .collect()
     }
 
-    fn dependency(&mut self, name: String, expression: Expression<'a>) -> Dependency {
-        let references = self
-            .references
-            .entry(expression.0.place())
-            .or_insert_with(|| references(expression, self.redactor));
+    fn dependency(
+        &mut self,
+        name: String,
+        scope: Scope<'a, 'a>,
+        expression: Expression<'a>,
+    ) -> Dependency {
+        let known = self.references.entry((scope.module, expression.0.place()));
+        let references = known
+            .or_insert_with(|| origins(&self.tracer.sources(scope, expression), self.redactor));
         Dependency {
             name,
             references: references.clone(),
@@ -80,13 +87,18 @@ impl<'d, 'a> Dependencies<'d, 'a> {
     }
 }
 
-fn references(expression: Expression<'_>, redactor: &Redactor) -> Vec<String> {
-    let mut references = expression.whole_references();
-    references.dedup();
-    references
-        .into_iter()
-        .take(MAX_REFERENCES)
-        .map(|it| redactor.address(it).0)
+/// Where the trails end, past the inputs and outputs of modules.
+fn origins(sources: &[Source<'_>], redactor: &Redactor) -> Vec<String> {
+    let is_own_key = |name: &str| {
+        ["count.index", "each.key", "each.value"]
+            .iter()
+            .any(|it| name.ends_with(it))
+    };
+    let ends = sources
+        .iter()
+        .filter(|it| it.references.is_empty() && !is_own_key(&it.name));
+    ends.take(MAX_REFERENCES)
+        .map(|it| redactor.address(&it.name).0)
         .collect()
 }
 
@@ -100,9 +112,8 @@ pub fn provider_settings(tracer: &Tracer<'_>, redactor: &Redactor) -> Vec<Depend
             .filter(|(name, _)| fingerprint::is_setting(name))
         {
             let argument = Expression(argument);
-            let variable = || match &tracer
-                .sources(Scope::of_module(provider.module_address()), argument)[..]
-            {
+            let sources = tracer.sources(Scope::of_module(provider.module_address()), argument);
+            let variable = || match &sources[..] {
                 [only] => only.value.as_str(),
                 _ => None,
             };
@@ -112,7 +123,7 @@ pub fn provider_settings(tracer: &Tracer<'_>, redactor: &Redactor) -> Vec<Depend
                 .flatten();
             found.push(Dependency {
                 name: format!("provider.{}.{name}", provider.key),
-                references: references(argument, redactor),
+                references: origins(&sources, redactor),
                 value: value.map(|it| Leaf::redacted(redactor.search().thorough().hide(it))),
             });
         }

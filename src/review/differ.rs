@@ -1,18 +1,15 @@
 //! Compares a value's two sides and redacts them in one walk. It is the only way from a plan's
 //! values into a review.
 
-use std::ops::Range;
-
-use super::align::{self, Hunk};
-use super::tree::{Body, Key, Leaf, Node, Op, TextLine};
+use super::align;
+use super::lists::{Element, is_context, is_label, pair_up};
+use super::texts::{Lines, text_lines};
+use super::tree::{Body, Key, Leaf, Node, Op};
 use crate::plan::{Attribute, Json, Kind, Step, Value};
-use crate::redact::{self, LABEL_KEYS, NESTING, Named, Reason, Redactor, Search, Span, Suspicion};
+use crate::redact::{self, NESTING, Named, Reason, Redactor, Search, Suspicion};
 
 /// Deeper parts are shown as hidden, so that the review's own JSON stays within 128 levels.
 const MAX_DEPTH: u8 = 36;
-
-/// Unchanged lines shown on each side of a changed one.
-const CONTEXT_LINES: usize = 2;
 
 /// Walks the attributes of one resource.
 pub struct Differ<'r> {
@@ -113,7 +110,8 @@ impl<'v> Place<'v> {
             before: Value::absent(),
             after: self.values.before,
             after_unknown: Value::absent(),
-            ..self.values
+            before_sensitive: self.values.after_sensitive,
+            after_sensitive: self.values.before_sensitive,
         };
         Self {
             values,
@@ -176,8 +174,14 @@ impl Differ<'_> {
         let (before, after) = (before.get(key), after.get(key));
         let is_unset =
             |it: Value<'_>| it.is_empty() || (!is_one_sided && it.as_bool() == Some(false));
+        // A map's entry is absent when it is not set, so an empty one that comes or goes is a change.
+        let is_nested_attribute = object.depth > 0
+            && !before.is_absent()
+            && !after.is_absent()
+            && before.is_empty()
+            && after.is_empty();
         let is_tidying = object.nesting == 0
-            && (is_one_sided || self.is_replacement)
+            && (is_one_sided || self.is_replacement || is_nested_attribute)
             && is_unset(before)
             && is_unset(after);
         if after_unknown.mask(Step::Key(key)).marks_any() || !(is_tidying || before == after) {
@@ -259,12 +263,12 @@ impl Differ<'_> {
         for key in place.values.keys() {
             let count = nodes.len();
             self.member(place, key, &mut nodes);
-            if op == Op::Change && nodes.len() == count && is_label(key) {
+            if op == Op::Change && nodes.len() == count && (is_label(key) || is_context(key)) {
                 let label = place.member(key);
                 if label
                     .values
                     .before
-                    .as_str()
+                    .as_text()
                     .is_some_and(|it| !it.is_empty())
                 {
                     self.node(label.kept(), Step::Key(key), &mut nodes);
@@ -279,13 +283,18 @@ impl Differ<'_> {
 
     fn elements(&mut self, place: Place<'_>) -> Vec<Node> {
         let values = place.values;
-        let old: Vec<_> = values.before.items().map(|it| (it, false)).collect();
+        let element = |value, is_unknown| Element {
+            value,
+            is_unknown,
+            is_exact: place.nesting > 0,
+        };
+        let old: Vec<_> = values.before.items().map(|it| element(it, false)).collect();
         let is_unknown = |at| values.after_unknown.at(at).marks_any();
         let new: Vec<_> = values
             .after
             .items()
             .enumerate()
-            .map(|(at, it)| (it, is_unknown(at)))
+            .map(|(at, it)| element(it, is_unknown(at)))
             .collect();
         // A mark on either side hides that position on both, so marked lists are not shifted.
         let by_position = old.len() == new.len()
@@ -318,16 +327,10 @@ impl Differ<'_> {
             |side: usize| sides[side].is_some_and(|it| place.suspicion[side].condemns(it));
         if sides.into_iter().flatten().any(is_multiline) && !is_condemned(0) && !is_condemned(1) {
             let [old, new] = sides.map(|it| Lines::of(it, self.search));
-            if !old.is_all_hidden() && !new.is_all_hidden() {
-                return Body::Text(text_lines(&old, &new, op));
-            }
-            let reason = old
-                .spans
-                .iter()
-                .chain(&new.spans)
-                .next()
-                .map_or(Reason::Copy, |it| it.reason);
-            return value(place, op, |_, _| Leaf::Hidden(reason));
+            return match old.hides_all().or(new.hides_all()) {
+                Some(reason) => value(place, op, |_, _| Leaf::Hidden(reason)),
+                None => Body::Text(text_lines(&old, &new, op)),
+            };
         }
         value(place, op, |side, it| self.leaf(place, side, it))
     }
@@ -395,119 +398,4 @@ fn value<'v>(place: Place<'v>, op: Op, leaf: impl Fn(usize, Value<'v>) -> Leaf) 
 
 fn is_multiline(text: &str) -> bool {
     text.trim_end_matches(['\r', '\n']).contains('\n')
-}
-
-/// Whether a member says which of a list's objects this is.
-fn is_label(key: &str) -> bool {
-    LABEL_KEYS.contains(&key) || matches!(key, "Sid" | "sid" | "kind" | "device_name")
-}
-
-/// Within a stretch that differs, takes objects that are mostly alike for one that was edited.
-fn pair_up(hunk: Hunk, lists: Attribute<'_>) -> Vec<(Option<usize>, Option<usize>)> {
-    const LOOK_AHEAD: usize = 8;
-    let is_single = hunk.old.len() == 1 && hunk.new.len() == 1;
-    let is_edit = |old: Value<'_>, new: Value<'_>| {
-        let members = old
-            .paired_with(new)
-            .filter(|(_, a, b)| !a.is_empty() || !b.is_empty());
-        let label = old
-            .members()
-            .find(|(key, it)| is_label(key) && !it.is_empty());
-        match label {
-            _ if is_single => true,
-            _ if old.kind() != Kind::Object || new.kind() != Kind::Object => false,
-            Some((key, label)) => new.get(key) == label,
-            None => {
-                members
-                    .map(|(_, a, b)| if a == b { 1 } else { -1 })
-                    .sum::<i32>()
-                    > 0
-            }
-        }
-    };
-    let mut pairs = Vec::new();
-    let mut next = hunk.new.start;
-    for old in hunk.old {
-        let mut near = (next..hunk.new.end).take(LOOK_AHEAD);
-        let partner = near.find(|new| is_edit(lists.before.at(old), lists.after.at(*new)));
-        if let Some(partner) = partner {
-            pairs.extend((next..partner).map(|new| (None, Some(new))));
-            next = partner + 1;
-        }
-        pairs.push((Some(old), partner));
-    }
-    pairs.extend((next..hunk.new.end).map(|new| (None, Some(new))));
-    pairs
-}
-
-/// One side of a text. It is searched whole, since a secret and its name can span lines.
-struct Lines<'t> {
-    text: &'t str,
-    /// With their line ends, so that a change of those is a change.
-    lines: Vec<&'t str>,
-    spans: Vec<Span>,
-}
-
-impl<'t> Lines<'t> {
-    fn of(text: Option<&'t str>, search: Search<'_>) -> Self {
-        let text = text.unwrap_or_default();
-        Self {
-            text,
-            lines: text.split_inclusive('\n').collect(),
-            spans: search.spans(text),
-        }
-    }
-
-    fn is_all_hidden(&self) -> bool {
-        matches!(&self.spans[..], [only] if only.range.len() >= self.text.trim().len())
-    }
-
-    fn leaf(&self, index: usize) -> Leaf {
-        let line = self.lines[index];
-        let start = line.as_ptr().addr() - self.text.as_ptr().addr();
-        let part = start..start + line.trim_end_matches(['\r', '\n']).len();
-        let reason = redact::spans_in(&part, &self.spans)
-            .first()
-            .map(|it| it.reason);
-        Leaf::redacted((redact::blank(self.text, part, &self.spans), reason))
-    }
-}
-
-fn text_lines(old: &Lines<'_>, new: &Lines<'_>, op: Op) -> Vec<TextLine> {
-    let mut lines = Vec::new();
-    let hunks = align::hunks(&old.lines, &new.lines);
-    let line = |op, text| TextLine {
-        op,
-        text,
-        after_gap: false,
-    };
-    // What either side hides in an unchanged line stays hidden.
-    let context = |olds: Range<usize>, first_new: usize| {
-        olds.zip(first_new..)
-            .map(|(i, j)| match (old.leaf(i), new.leaf(j)) {
-                (a, b) if a.text() == b.text() || a.reason().is_none() => line(Op::Keep, b),
-                (a, b) if b.reason().is_none() => line(Op::Keep, a),
-                (a, _) => line(Op::Keep, Leaf::Hidden(a.reason().unwrap_or(Reason::Copy))),
-            })
-    };
-    let mut done = 0;
-    for (at, hunk) in hunks.iter().enumerate() {
-        let from = hunk.old.start.saturating_sub(CONTEXT_LINES).max(done);
-        let first = lines.len();
-        lines.extend(context(
-            from..hunk.old.start,
-            hunk.new.start - (hunk.old.start - from),
-        ));
-        lines.extend(hunk.old.clone().map(|it| line(Op::Remove, old.leaf(it))));
-        lines.extend(
-            hunk.new
-                .clone()
-                .map(|it| line(if op == Op::Keep { op } else { Op::Add }, new.leaf(it))),
-        );
-        lines[first].after_gap = from > done;
-        let next = hunks.get(at + 1).map_or(old.lines.len(), |it| it.old.start);
-        done = next.min(hunk.old.end + CONTEXT_LINES);
-        lines.extend(context(hunk.old.end..done, hunk.new.end));
-    }
-    lines
 }

@@ -111,7 +111,12 @@ fn same_node(a: &Node, b: &Node) -> bool {
                 let [a, b] = [a, b].map(|it| it.children().iter().collect::<Vec<_>>());
                 same_nodes(&a, &b)
             }
-            (a, b) => hides(a) || hides(b),
+            // A text that the fresh review only partly hides must not vouch for a made-up structure.
+            (a, b) => {
+                hides(a)
+                    || matches!(b, Body::Value { .. })
+                        && b.leaves().any(|it| matches!(it, Leaf::Hidden(_)))
+            }
         }
 }
 

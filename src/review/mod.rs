@@ -7,9 +7,11 @@ mod dependencies;
 mod differ;
 mod document;
 mod findings;
+mod lists;
 mod matches;
 mod read;
 mod reapply;
+mod texts;
 mod tree;
 
 pub use build::{Options, build, build_part};

@@ -72,6 +72,7 @@ impl Review {
                 .import
                 .iter_mut()
                 .flat_map(|it| &mut it.id)
+                .filter(|id| **id != Leaf::Unknown)
                 .for_each(|id| *id = Leaf::Hidden(Reason::NamesOnly));
             change
                 .dependencies
