@@ -26,7 +26,7 @@ pub const PERMISSIONS: [Permission; 8] = [
         Access::Read,
         "to look up a job's run, and fetch a fork's reviews",
     ),
-    needs("checks", Access::Write, "for the `planward` check"),
+    needs("checks", Access::Write, "for the check"),
     needs(
         "contents",
         Access::Read,
@@ -35,7 +35,7 @@ pub const PERMISSIONS: [Permission; 8] = [
     needs(
         "issues",
         Access::Write,
-        "for drift and break-glass issues, and to hear `/planward approve`",
+        "for drift and break-glass issues, and approval by comment",
     ),
     needs(
         "members",

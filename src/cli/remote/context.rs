@@ -168,6 +168,15 @@ impl Event {
             .map_err(|error| unreadable(&error))
     }
 
+    /// The pull request itself if it is merged, as it is when a label answers a refused apply.
+    pub fn merged_pull(&self) -> Option<Target> {
+        let pull = self
+            .pull_request
+            .as_ref()
+            .filter(|it| it.merged == Some(true))?;
+        Some(Target::new(Some(pull.number), pull.head.sha.clone()))
+    }
+
     /// `GITHUB_SHA` will not do for a pull request: it is the test merge.
     fn target(&self) -> Option<Target> {
         let pull = self.pull_request.as_ref()?;

@@ -40,7 +40,7 @@ pub async fn run(args: Args) -> Outcome {
             })?;
             for_queue(&alone, number, group).await
         }
-        None => match alone.planned_pull(&context).await? {
+        None => match target(&alone, &context).await? {
             Some(target) => for_pull(&alone, &context, &target, &args.plan_result).await,
             None => {
                 return job::log("The run's commit is no open pull request's head.")
@@ -74,6 +74,13 @@ pub async fn run(args: Args) -> Outcome {
         &[],
     )?;
     job::log(&headline(&rows)).map(|()| Exit::Fine)
+}
+
+async fn target(alone: &Alone, context: &Context) -> Result<Option<Target>, Failure> {
+    match context.event.merged_pull() {
+        None => alone.planned_pull(context).await,
+        merged => Ok(merged),
+    }
 }
 
 async fn for_pull(
