@@ -22,6 +22,26 @@ pub struct Run {
     pub head_sha: Sha,
     pub head_branch: Option<String>,
     pub head_repository: Option<Repository>,
+    /// The open pull requests from its branch, as they are now. Empty for a fork.
+    pull_requests: Option<Vec<ListedPull>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct ListedPull {
+    number: i64,
+    head: ListedHead,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct ListedHead {
+    sha: Sha,
+}
+
+impl Run {
+    pub fn is_at_head_of(&self, number: i64) -> bool {
+        let mut pulls = self.pull_requests.iter().flatten();
+        pulls.any(|pull| pull.number == number && pull.head.sha == self.head_sha)
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -11,7 +11,7 @@ use super::recent::Recent;
 use super::settings::Settings;
 use super::{Credentials, SettingError};
 use crate::fingerprint::Key;
-use crate::github::{self, App, Connection, Pull, Repo, Run};
+use crate::github::{self, App, Connection, Pull, Repo};
 use crate::ledger::{self, SqlLedger};
 use crate::pull_request::{self, AppVenue};
 use crate::store::{self, RepoRow, Store, Task};
@@ -35,8 +35,6 @@ pub struct Service {
     pub webhook_bytes: Semaphore,
     pub new_delivery: Notify,
     pub new_job: Notify,
-    /// By run id. What is used of a run never changes.
-    pub runs: Recent<i64, Run>,
     /// By repository id: the settings that a runner was just given. They only hide values in its
     /// review before that is stored. Whatever is shown or decided uses settings fetched afresh.
     pub lent_settings: Recent<i64, Arc<pull_request::Settings>>,
@@ -80,7 +78,6 @@ impl Service {
             webhook_bytes: Semaphore::new(WEBHOOK_BYTES),
             new_delivery: Notify::new(),
             new_job: Notify::new(),
-            runs: Recent::new(Duration::from_secs(3600)),
             lent_settings: Recent::new(Duration::from_secs(60)),
             settings,
             store,

@@ -8,13 +8,13 @@ use http::{HeaderMap, StatusCode, header};
 use serde::Deserialize;
 
 use super::oidc::Claims;
-use crate::github::{Repo, Run};
+use crate::github::{Repo, Run, web_url};
 use crate::names::{RepoName, Sha};
-use crate::pull_request::Target;
+use crate::pull_request::{Target, left_behind};
 use crate::server::Service;
 use crate::server::failure::{Failure, Result};
 use crate::server::service::Served;
-use crate::store::{RepoRow, Scope, Token};
+use crate::store::{PullKey, RepoRow, Scope, Token};
 
 /// The longest address of a run that is kept.
 const MAX_URL: usize = 500;
@@ -123,30 +123,44 @@ impl Caller {
         Ok(Self { repo, actor, proof })
     }
 
-    /// The head that the caller planned, if it may put reviews on this pull request.
+    /// The head that the caller planned, if it may put reviews on this pull request and that is
+    /// still the head: an old run's review must not displace a newer one's.
     pub async fn planned_head(
         &self,
         service: &Service,
         number: i64,
         claimed: Option<Sha>,
     ) -> Result<Sha> {
-        match &self.proof {
-            Proof::Token(Scope::Submit) => claimed.ok_or_else(no_commit),
-            Proof::Token(Scope::Verify) => Err(other_scope("submit")),
+        let head = match &self.proof {
+            Proof::Token(Scope::Submit) => claimed.ok_or_else(no_commit)?,
+            Proof::Token(Scope::Verify) => return Err(other_scope("submit")),
             Proof::Job(claims) if claims.pull() == Some(number) => {
-                Ok(self.run(service, claims).await?.head_sha)
+                let run = self.run(claims).await?;
+                let key = PullKey {
+                    repo: self.repo.row.id,
+                    number,
+                };
+                // When the run and the service's own memory agree, that spares a call.
+                if run.is_at_head_of(number)
+                    && service.store.is_known_head(key, &run.head_sha).await?
+                {
+                    return Ok(run.head_sha);
+                }
+                run.head_sha
             }
-            Proof::Job(_) => Err(other_pull(number)),
+            Proof::Job(_) => return Err(other_pull(number)),
+        };
+        match self.repo.github.pull(number).await?.head.sha {
+            now if now == head => Ok(head),
+            now => Err(Failure::worded(
+                StatusCode::CONFLICT,
+                left_behind(number, &head, &now),
+            )),
         }
     }
 
     /// What the caller may ask the gate about. A job's token says that by itself.
-    pub async fn target(
-        &self,
-        service: &Service,
-        pr: Option<i64>,
-        claimed: Option<Sha>,
-    ) -> Result<Target> {
+    pub async fn target(&self, pr: Option<i64>, claimed: Option<Sha>) -> Result<Target> {
         let claims = match &self.proof {
             Proof::Job(claims) => claims,
             Proof::Token(Scope::Submit) => return Err(other_scope("verify")),
@@ -158,7 +172,7 @@ impl Caller {
             return Err(other_pull(other));
         }
         if let Some(number) = claims.pull() {
-            let head = self.run(service, claims).await?.head_sha;
+            let head = self.run(claims).await?.head_sha;
             return Ok(Target::Pull { number, head });
         }
         if !claims.is_on_commit() {
@@ -169,7 +183,7 @@ impl Caller {
         }
         let commit = match &claims.sha {
             Some(commit) => commit.clone(),
-            None => self.run(service, claims).await?.head_sha,
+            None => self.run(claims).await?.head_sha,
         };
         match claimed {
             Some(other) if other != commit => Err(Failure::forbidden(
@@ -180,32 +194,27 @@ impl Caller {
         }
     }
 
-    /// Where people can look at the caller's run. A job's own is used when it has been looked up.
+    /// Where people can look at the caller's run.
     pub fn run_url(&self, service: &Service, claimed: Option<String>) -> Option<String> {
-        let known = match &self.proof {
-            Proof::Job(claims) => claims
-                .run_id
-                .parse()
-                .ok()
-                .and_then(|id| service.runs.get(&id)),
-            Proof::Token(_) => None,
-        };
-        let claimed = claimed
-            .filter(|url| url.len() <= MAX_URL && url.bytes().all(|it| it.is_ascii_graphic()));
-        known.map(|run| run.html_url).or(claimed)
+        match &self.proof {
+            Proof::Job(claims) => {
+                let site = web_url(&service.settings.github_api_url);
+                Some(format!(
+                    "{site}/{}/actions/runs/{}",
+                    claims.repository, claims.run_id
+                ))
+            }
+            Proof::Token(_) => claimed
+                .filter(|url| url.len() <= MAX_URL && url.bytes().all(|it| it.is_ascii_graphic())),
+        }
     }
 
-    async fn run(&self, service: &Service, claims: &Claims) -> Result<Run> {
+    async fn run(&self, claims: &Claims) -> Result<Run> {
         let id = claims
             .run_id
             .parse()
             .map_err(|_| Failure::bad_request("the token names no run"))?;
-        if let Some(run) = service.runs.get(&id) {
-            return Ok(run);
-        }
-        let run = self.repo.github.run(id).await?;
-        service.runs.put(id, run.clone());
-        Ok(run)
+        Ok(self.repo.github.run(id).await?)
     }
 }
 

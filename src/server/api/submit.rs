@@ -13,11 +13,10 @@ use super::caller::Caller;
 use crate::api::{SubmitQuery, Submitted};
 use crate::approval::Subject;
 use crate::ledger::{Content, Submission};
-use crate::names::{Sha, StackName};
+use crate::names::StackName;
 use crate::review::Document;
 use crate::server::failure::{Failure, Result};
 use crate::server::{Service, intake};
-use crate::store::PullKey;
 
 #[derive(Deserialize)]
 pub struct Numbered {
@@ -42,7 +41,6 @@ pub async fn submit(
         .collect::<std::result::Result<_, _>>()
         .map_err(Failure::bad_request)?;
     let head = caller.planned_head(&service, number, query.commit).await?;
-    require_head(&service, &caller, number, &head).await?;
 
     let (stack, content, errored) = match query.outcome {
         Some(outcome) => (query.stack.unwrap_or_default(), outcome.into(), None),
@@ -65,25 +63,6 @@ pub async fn submit(
     drop(submission);
     service.refresh(caller.repo.row.id, number).await?;
     errored.map_or(Ok(Json(submitted)), Err)
-}
-
-/// An old run's review must not displace a newer one's.
-async fn require_head(service: &Service, caller: &Caller, number: i64, head: &Sha) -> Result<()> {
-    // If a push has not been heard of yet, the entry is for an old head and counts for nothing.
-    let key = PullKey {
-        repo: caller.repo.row.id,
-        number,
-    };
-    if service.store.is_known_head(key, head).await? {
-        return Ok(());
-    }
-    match caller.repo.github.pull(number).await?.head.sha {
-        now if now == *head => Ok(()),
-        now => Err(Failure::worded(
-            StatusCode::CONFLICT,
-            crate::pull_request::left_behind(number, head, &now),
-        )),
-    }
 }
 
 /// A plan that errored is recorded as a failure, and is refused too.

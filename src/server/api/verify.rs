@@ -30,9 +30,7 @@ pub async fn verify(
     let (bytes, permit) = intake::upload(&service, request).await?;
     let (request, fresh, parts) = block_in_place(|| read(bytes))?;
     drop(permit);
-    let target = caller
-        .target(&service, request.pr, request.commit.clone())
-        .await?;
+    let target = caller.target(request.pr, request.commit.clone()).await?;
     let apply = Apply {
         repo: caller.repo.row.id,
         stack: fresh.stack.clone(),

@@ -1,0 +1,57 @@
+//! Seeded random histories of a pull request, played on the real binary and on a small model of the
+//! rules. The gate must pass exactly the plans that the model has cleared.
+
+mod history;
+mod model;
+mod runner;
+
+use std::ops::Range;
+
+use planward_testkit::{Mode, World};
+
+use history::Verdicts;
+use runner::{Api, Runner, Steps};
+
+/// Histories run side by side in this many worlds, since each mostly waits.
+const WORLDS: u64 = 8;
+
+fn simulate<R: Runner>(mode: Mode, seeds: Range<u64>, runner: impl Fn(&World) -> R + Sync) {
+    let play = |lane| {
+        let world = World::builder(env!("CARGO_BIN_EXE_planward"), mode)
+            .env("PLANWARD_DEBOUNCE_MS", "0")
+            .start();
+        world.github.freeze_clock();
+        let (mut runner, mut verdicts) = (runner(&world), Verdicts::new());
+        for seed in seeds.clone().filter(|seed| seed % WORLDS == lane) {
+            history::play(&world, &mut runner, seed, &mut verdicts);
+        }
+        verdicts
+    };
+    let mut verdicts = Verdicts::new();
+    std::thread::scope(|scope| {
+        let lanes: Vec<_> = (0..WORLDS)
+            .map(|lane| scope.spawn(move || play(lane)))
+            .collect();
+        for (code, count) in lanes.into_iter().flat_map(|lane| lane.join().unwrap()) {
+            *verdicts.entry(code).or_default() += count;
+        }
+    });
+    println!("exit codes of the gate: {verdicts:?}");
+    let total: usize = verdicts.values().sum();
+    for code in [0, 3, 4] {
+        assert!(
+            verdicts[&code] * 20 > total,
+            "the histories hardly reach exit code {code}"
+        );
+    }
+}
+
+#[test]
+fn the_service_agrees_with_the_model_on_a_thousand_histories() {
+    simulate(Mode::Service, 0..1000, Api::new);
+}
+
+#[test]
+fn the_action_alone_agrees_with_the_model() {
+    simulate(Mode::ActionAlone, 1000..1080, |_| Steps::default());
+}
