@@ -49,6 +49,7 @@ CREATE TABLE pulls (
     updated_at BIGINT NOT NULL,
     PRIMARY KEY (repo_id, number)
 );
+CREATE INDEX pulls_by_head ON pulls (repo_id, head);
 
 -- Everything that was submitted, in order. `review` is redacted: plans are never stored.
 CREATE TABLE entries (

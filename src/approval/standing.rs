@@ -162,8 +162,9 @@ impl Facts<'_> {
         }
         let is_missing =
             |it: &Subject| matches!(it, Subject::Stack(_)) && self.at_head(it).is_none();
-        let jobs_failed = self.jobs_are_plans && matches!(self.jobs(), Some(Outcome::Failed));
-        if jobs_failed && self.merged_at.is_none() && !subjects.iter().any(is_missing) {
+        let jobs_hold =
+            self.jobs_are_plans && matches!(self.jobs(), Some(Outcome::Failed | Outcome::Running));
+        if jobs_hold && self.merged_at.is_none() && !subjects.iter().any(is_missing) {
             subjects.insert(Subject::Jobs);
         }
         if self.broken.is_some() {

@@ -156,7 +156,8 @@ impl StatusLedger {
         self.post(&found.head, status).await
     }
 
-    async fn statuses(&mut self, commit: &Sha) -> Result<&[NewStatus]> {
+    /// planward's statuses on a commit, newest first.
+    pub async fn statuses(&mut self, commit: &Sha) -> Result<&[NewStatus]> {
         if !self.read.contains_key(commit) {
             let all = crate::github::found(self.repo.statuses(commit).await)?;
             let own = all.into_iter().flatten();
@@ -371,7 +372,11 @@ fn next_record(
             shown: None,
         };
         match last_plan.clone() {
-            Some(same) if same.fingerprint == new.fingerprint => PlanRecord { demand, ..same },
+            // A fingerprint is only the sender's word. A label given to a plan that was shown as
+            // milder must not pass to this one.
+            Some(same) if same.fingerprint == new.fingerprint && demand <= same.demand => {
+                PlanRecord { demand, ..same }
+            }
             _ => new,
         }
     };

@@ -1,14 +1,14 @@
 //! A pull request as the Action alone keeps it: a comment and a commit status for each stack, so
 //! that the jobs of a matrix never write to the same thing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::{Remarks, Venue};
 use crate::approval::{ChangedFile, Conclusion, Outcome, Row, Standing, State, Subject};
-use crate::github::{CHECK_NAME, Comment, NewStatus, Pull, Repo};
+use crate::github::{CHECK_NAME, Comment, NewStatus, Pull, Repo, StatusState};
 use crate::ledger::{Ledger, Result, StatusLedger};
 use crate::names::Sha;
 use crate::render::comment::{self, MARKER, Parsed, Scene, Section};
@@ -91,13 +91,46 @@ impl ActionVenue {
     /// Posts the overall status on `commit`.
     pub async fn post_overall(&mut self, commit: &Sha, standing: &Standing) -> Result<()> {
         let rows: Vec<&Row> = standing.rows.iter().collect();
+        self.post(commit, standing.conclusion(), &comment::headline(&rows))
+            .await
+    }
+
+    async fn post(&mut self, commit: &Sha, conclusion: Conclusion, words: &str) -> Result<()> {
         let status = NewStatus {
             context: CHECK_NAME.into(),
-            state: standing.conclusion().into(),
-            description: Some(format!("{:.140}", comment::headline(&rows))),
+            state: conclusion.into(),
+            description: Some(format!("{words:.140}")),
             target_url: Some(self.pull.html_url.clone()),
         };
         self.ledger.post(commit, status).await
+    }
+
+    /// Another open pull request with the same head, and so the same status, that has not passed.
+    async fn holder(&mut self) -> Result<Option<i64>> {
+        let head = &self.pull.head.sha;
+        let overall = self.ledger.statuses(head).await?.iter().rev();
+        let overall = overall.filter(|status| status.context == CHECK_NAME);
+        let word = |status: &NewStatus| {
+            let number = status
+                .target_url
+                .as_ref()?
+                .rsplit('/')
+                .next()?
+                .parse()
+                .ok()?;
+            let is_held = status.description.as_ref()?.starts_with(comment::HELD_BY);
+            Some((number, status.state == StatusState::Success || is_held))
+        };
+        let last_words: BTreeMap<i64, bool> = overall.filter_map(word).collect();
+        for (number, passed) in last_words {
+            if !passed && number != self.pull.number {
+                let other = self.repo.pull(number).await?;
+                if other.is_open() && other.head.sha == *head {
+                    return Ok(Some(number));
+                }
+            }
+        }
+        Ok(None)
     }
 
     fn section(&self, subject: &Subject) -> Option<&Section> {
@@ -296,17 +329,18 @@ impl Venue for ActionVenue {
         }
         // Statuses cannot be compared and set in one step. So look before, for a plan that arrived
         // while this job worked, and again after, for one that arrived during the write.
-        if !self.has_news(standing, scene).await? {
-            self.post_overall(scene.head, standing).await?;
-            if self.has_news(standing, scene).await? {
-                let status = NewStatus {
-                    context: CHECK_NAME.into(),
-                    state: Conclusion::Pending.into(),
-                    description: Some("Another plan has arrived".into()),
-                    target_url: Some(self.pull.html_url.clone()),
-                };
-                self.ledger.post(scene.head, status).await?;
-            }
+        if self.has_news(standing, scene).await? {
+            return Ok(());
+        }
+        if let Some(holder) = self.holder().await? {
+            return self
+                .post(scene.head, Conclusion::Pending, &comment::held_by(holder))
+                .await;
+        }
+        self.post_overall(scene.head, standing).await?;
+        if self.has_news(standing, scene).await? {
+            self.post(scene.head, Conclusion::Pending, "Another plan has arrived")
+                .await?;
         }
         Ok(())
     }

@@ -3,11 +3,12 @@
 use jiff::Timestamp;
 use tokio::task::block_in_place;
 
-use super::memo::{Audited, CheckMemo, CommentMemo, FilesMemo, Memo};
+use super::memo::{Audited, CheckMemo, CommentMemo, FilesMemo, Footing, Memo};
 use super::{Remarks, Venue, annotations, history};
 use crate::approval::{ChangedFile, Conclusion, Row, Span, Standing, Subject};
 use crate::github::{CheckRun, Comment, Pull, Repo, User};
 use crate::ledger::{Error, Result, SqlLedger};
+use crate::names::Sha;
 use crate::render::comment::{self, MARKER, Scene};
 use crate::store::{AuditEvent, AuditRecord, PullRow, digest};
 
@@ -20,6 +21,8 @@ pub struct AppVenue {
     row: PullRow<Memo>,
     /// Comments of planward's beyond the one that it keeps.
     duplicates: Vec<i64>,
+    /// When `pull` was read, and its footing then.
+    opened: (Timestamp, Option<Footing>),
 }
 
 impl AppVenue {
@@ -30,8 +33,13 @@ impl AppVenue {
         public_url: &str,
         ledger: SqlLedger,
     ) -> Result<Self> {
+        let now = Timestamp::now();
+        let mut row: PullRow<Memo> = ledger.store.pull(ledger.key()).await?;
+        let opened = (now, row.memo.footing.clone());
+        row.memo.footing.take_if(|_| !pull.is_open());
         Ok(Self {
-            row: ledger.store.pull(ledger.key()).await?,
+            row,
+            opened,
             repo,
             pull,
             login: login.to_owned(),
@@ -47,8 +55,37 @@ impl AppVenue {
         Ok(self
             .ledger
             .store
-            .save_pull(key, pull.is_open(), &pull.head.sha, &self.row.memo)
+            .save_pull(
+                key,
+                pull.is_open(),
+                &pull.head.sha,
+                self.opened.0,
+                &self.row.memo,
+            )
             .await?)
+    }
+
+    /// The pull requests that share a check with this one, or did, if there is news for them.
+    pub async fn sharers_to_tell(&self) -> Result<Vec<i64>> {
+        let (before, now) = (&self.opened.1, &self.row.memo.footing);
+        let mut numbers = Vec::new();
+        for footing in before.iter().chain(now).filter(|_| before != now) {
+            numbers.extend(
+                self.sharers(&footing.head)
+                    .await?
+                    .into_iter()
+                    .map(|it| it.0),
+            );
+        }
+        Ok(numbers)
+    }
+
+    /// The other pull requests with this head, and whether each holds the check.
+    async fn sharers(&self, head: &Sha) -> Result<Vec<(i64, bool)>> {
+        let others = self.ledger.store.others_at::<Memo>(self.ledger.key(), head);
+        let holds = |memo: Memo| memo.footing.is_some_and(|it| it.holds && it.head == *head);
+        let others = others.await?.into_iter();
+        Ok(others.map(|(number, memo)| (number, holds(memo))).collect())
     }
 
     /// Finds planward's comment among `comments`, and notes whether someone has edited it.
@@ -130,7 +167,7 @@ impl AppVenue {
             .iter()
             .filter_map(|row| row.planned()?.review.as_deref());
         let title = comment::headline(&rows);
-        let run = CheckRun {
+        let mut run = CheckRun {
             conclusion: standing.conclusion(),
             summary: match rows.is_empty() {
                 true => format!("{title}."),
@@ -140,8 +177,18 @@ impl AppVenue {
             details_url: self.pages().unwrap_or_default(),
             annotations: annotations(reviews),
         };
-        let (head, digest) = (scene.head.clone(), digest(&run.to_json().to_string()));
+        let (head, holds) = (scene.head.clone(), run.conclusion != Conclusion::Pass);
+        let sharers = self.sharers(&head).await?;
+        if let Some((holder, _)) = sharers.iter().find(|(_, they_hold)| *they_hold && !holds) {
+            (run.conclusion, run.title) = (Conclusion::Pending, comment::held_by(*holder));
+        }
+        // Whenever a sharer has news, its run may have taken the place of this one's.
+        let digest = digest(&format!("{}{sharers:?}", run.to_json()));
         let memo = &mut self.row.memo;
+        memo.footing = Some(Footing {
+            head: head.clone(),
+            holds,
+        });
         if memo
             .check
             .as_ref()
@@ -152,7 +199,7 @@ impl AppVenue {
         let last = memo
             .check
             .take()
-            .filter(|last| last.head == head && last.in_progress);
+            .filter(|last| last.head == head && last.in_progress && sharers.is_empty());
         self.save().await?;
         // A completed run cannot be reopened, and an update adds to its annotations.
         let id = match last {

@@ -19,12 +19,21 @@ pub struct Memo {
     pub quiet_at: Option<(u64, i64)>,
     pub tampered: Vec<Span>,
     pub check: Option<CheckMemo>,
+    pub footing: Option<Footing>,
     pub files: Option<FilesMemo>,
     /// The label that is known to exist.
     pub label: Option<String>,
     pub label_was_taken: bool,
     /// What the audit log has been told.
     pub audited: BTreeMap<Subject, Audited>,
+}
+
+/// What other pull requests with the same head need to know, since they share its check.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Footing {
+    pub head: Sha,
+    /// It is open, and has not passed.
+    pub holds: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -35,13 +35,12 @@ impl Store {
         })
     }
 
-    /// Whether `head` was the head when the pull request was last looked at, and its newest entry
-    /// is not for another.
+    /// Whether `head` was the head when the pull request was last looked at, and no entry for
+    /// another has arrived since.
     pub async fn is_known_head(&self, key: PullKey, head: &Sha) -> Result<bool> {
         let query = "SELECT head FROM pulls p WHERE repo_id = $1 AND number = $2 AND head = $3
              AND NOT EXISTS (SELECT 1 FROM entries e WHERE e.repo_id = $1 AND e.pull = $2
-                             AND e.head <> $3 AND e.created_at >= (
-                                 SELECT MAX(created_at) FROM entries WHERE repo_id = $1 AND pull = $2))";
+                             AND e.head <> $3 AND e.created_at >= p.updated_at)";
         let query = sqlx::query(query)
             .bind(key.repo)
             .bind(key.number)
@@ -49,11 +48,28 @@ impl Store {
         Ok(query.fetch_optional(&self.reads).await?.is_some())
     }
 
+    /// The number and memo of each other pull request whose head was `head` when last looked at.
+    pub async fn others_at<M: DeserializeOwned>(
+        &self,
+        key: PullKey,
+        head: &Sha,
+    ) -> Result<Vec<(i64, M)>> {
+        let query = sqlx::query_as(
+            "SELECT number, memo FROM pulls WHERE repo_id = $1 AND head = $2 AND number <> $3
+             ORDER BY number",
+        );
+        let query = query.bind(key.repo).bind(head.as_str()).bind(key.number);
+        let rows: Vec<(i64, String)> = query.fetch_all(&self.reads).await?;
+        let read = |(number, memo): (i64, String)| Ok((number, from_json("pull request", &memo)?));
+        rows.into_iter().map(read).collect()
+    }
+
     pub async fn save_pull(
         &self,
         key: PullKey,
         open: bool,
         head: &Sha,
+        looked_at: Timestamp,
         memo: &impl Serialize,
     ) -> Result<()> {
         sqlx::query(
@@ -67,7 +83,7 @@ impl Store {
         .bind(i64::from(open))
         .bind(head.as_str())
         .bind(to_json(memo))
-        .bind(now())
+        .bind(looked_at.as_millisecond())
         .execute(&self.writes)
         .await?;
         Ok(())

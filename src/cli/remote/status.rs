@@ -15,7 +15,8 @@ use crate::render::markdown;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How a plan job ended, as in `needs.<job>.result`; may be repeated
+    /// How a plan job ended, as in `needs.<job>.result`; may be repeated. After `submit --matrix`,
+    /// the status stays pending until this is given
     #[arg(long, value_name = "RESULT", value_delimiter = ',')]
     plan_result: Vec<String>,
     #[command(flatten)]

@@ -31,7 +31,7 @@ pub struct Args {
     /// Say that the stack cannot be planned until one before it is applied
     #[arg(long, conflicts_with = "plan")]
     deferred: bool,
-    /// Other jobs submit other stacks, so leave the overall status to `planward status`
+    /// Other jobs submit other stacks, so leave the overall status to `status --plan-result`
     #[arg(long, env = "PLANWARD_MATRIX", value_parser = clap::builder::FalseyValueParser::new())]
     matrix: bool,
     /// Also write the review here; for a directory of plans, into this directory
@@ -156,7 +156,13 @@ async fn to_github(
                 .map_or_else(Content::from, Content::Review),
         )
     };
-    let submissions: Vec<Submission> = drafts.iter().map(submission).collect();
+    // It comes first, so that no job takes the plans that have arrived for all that there will be.
+    let more_to_come = (reach == Reach::OwnStacks)
+        .then(|| Submission::new(Subject::Jobs, &head, Content::Running));
+    let submissions: Vec<Submission> = more_to_come
+        .into_iter()
+        .chain(drafts.iter().map(submission))
+        .collect();
     let settings = Settings::judging(&alone.repo, &pull).await?;
     match alone.publish(pull, &settings, &submissions, reach).await {
         Err(ledger::Error::GitHub(error)) if error.has_status(403) => {

@@ -10,7 +10,7 @@ pub use advice::why_refused;
 pub use layout::{MARKER, Parsed, Section, assemble};
 pub use sections::{outlines, sections};
 pub use verdict::top;
-pub use words::{headline, state_words};
+pub use words::{HELD_BY, headline, held_by, state_words};
 
 use crate::config::Config;
 use crate::names::{Sha, StackName};

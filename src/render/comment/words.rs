@@ -42,6 +42,13 @@ pub fn headline(rows: &[&Row]) -> String {
     format!("{}{observed}: {names}", state_words(worst))
 }
 
+pub const HELD_BY: &str = "Held by #";
+
+/// GitHub keeps a check by commit, so pull requests with the same head share one.
+pub fn held_by(number: i64) -> String {
+    format!("{HELD_BY}{number}, which has the same commit and has not passed")
+}
+
 pub(super) fn rules<'a>(row: &Row, scene: &Scene<'a>) -> StackRules<'a> {
     scene.config.rules_of(row.subject.stack())
 }

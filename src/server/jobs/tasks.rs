@@ -85,13 +85,17 @@ async fn pull(service: &Service, repo: &Served, number: i64) -> Result<()> {
         repo = service.served(repo.row)?;
     }
     let mut venue = service.venue(&repo, pull.clone()).await?;
-    if pull.is_abandoned() {
-        return venue.save().await;
+    let mut synced = Ok(());
+    if !pull.is_abandoned() {
+        let settings = Settings::judging(&repo.github, &pull).await?;
+        synced = pull_request::sync(&mut venue, &settings).await.map(drop);
     }
-    let settings = Settings::judging(&repo.github, &pull).await?;
-    let synced = pull_request::sync(&mut venue, &settings).await;
     venue.save().await?;
-    synced.map(drop)
+    for number in venue.sharers_to_tell().await? {
+        let repo = repo.row.id;
+        service.request(&Task::Pull { repo, number }, None).await?;
+    }
+    synced
 }
 
 /// A queue's commit gets the verdict of the pull request that it adds.
