@@ -1,0 +1,24 @@
+//! What people do on pull requests, and what planward does about it: the real binary, a fake GitHub.
+
+mod stage;
+
+mod action_alone;
+mod api_tokens;
+mod approvers;
+mod artifacts;
+mod break_glass;
+mod check;
+mod claims;
+mod comment;
+mod cost;
+mod estate;
+mod fingerprints;
+mod forgery;
+mod gate;
+mod identity;
+mod landing_together;
+mod policies;
+mod secrets;
+mod serve;
+mod settings;
+mod timing;
