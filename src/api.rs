@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::approval::ApplyResult;
 use crate::checks::PolicyFile;
+use crate::drift::Check;
 use crate::fingerprint::Fingerprint;
 use crate::gate::Verdict;
 use crate::names::{Sha, StackName};
@@ -116,4 +117,12 @@ pub struct ReceiptRequest {
 #[derive(Serialize, Deserialize)]
 pub struct Applied {
     pub stacks: BTreeMap<StackName, Sha>,
+}
+
+/// The reply is a [`crate::drift::Report`], or `null` if a later commit has overtaken the check.
+#[derive(Serialize, Deserialize)]
+pub struct DriftRequest {
+    #[serde(flatten)]
+    pub check: Check,
+    pub run_url: Option<String>,
 }

@@ -9,6 +9,7 @@ pub mod cli;
 mod clock;
 pub mod config;
 pub mod doctor;
+mod drift;
 pub mod fingerprint;
 mod gate;
 mod github;

@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::plan::{Action, Configuration, Expression, Plan, ResourceChange, Value};
 use crate::source::{Location, Tree};
 
-/// A managed resource's entry in the plan, with the fields that every check asks for.
+/// A resource's entry in the plan, with the fields that every check asks for.
 #[derive(Clone, Copy)]
 pub struct Resource<'a> {
     pub address: &'a str,
@@ -19,6 +19,15 @@ pub struct Resource<'a> {
 }
 
 impl<'a> Resource<'a> {
+    pub fn of(change: ResourceChange<'a>) -> Self {
+        Self {
+            address: change.address(),
+            kind: change.resource_type(),
+            action: change.action(),
+            change,
+        }
+    }
+
     /// Whether the apply gives it new settings.
     pub fn is_written(&self) -> bool {
         self.action.creates() || self.action == Action::Update
@@ -53,19 +62,13 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(plan: &'a Plan, config: &'a Config, evidence: &'a Evidence) -> Self {
         let managed = plan.changes().filter(|change| change.is_managed());
-        let resources = managed.map(|change| Resource {
-            address: change.address(),
-            kind: change.resource_type(),
-            action: change.action(),
-            change,
-        });
         let is_own = evidence.describes(plan);
         Self {
             plan,
             config,
             evidence,
             configuration: plan.configuration(),
-            resources: resources.collect(),
+            resources: managed.map(Resource::of).collect(),
             head: evidence.head.as_ref().filter(|_| is_own),
             base: evidence.base.as_ref().filter(|_| is_own),
             tracer: Tracer::default(),

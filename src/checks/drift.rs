@@ -14,7 +14,34 @@ pub const CHECK: Check = Check {
     run,
 };
 
+/// An edit made outside Terraform, which the plan undoes.
+pub enum Undone<'a> {
+    Deletion,
+    Attributes(Vec<&'a str>),
+}
+
 fn run(context: &Context<'_>) -> Vec<Hit> {
+    let hit = |(resource, undone): (&Resource<'_>, Undone<'_>)| {
+        let message = match undone {
+            // A fresh runner never has the files that an earlier one wrote.
+            Undone::Deletion if matches!(resource.kind, "local_file" | "local_sensitive_file") => {
+                return None;
+            }
+            Undone::Deletion => "This was deleted outside Terraform, and the plan creates it \
+                                 again. If it was meant to go, remove it from the code."
+                .into(),
+            Undone::Attributes(names) => format!(
+                "Something outside Terraform changed {}, and the plan overwrites that. If the \
+                 edit should stay, put it in the code or in `ignore_changes`.",
+                words::code_list(names)
+            ),
+        };
+        Some(Hit::new(resource.address, message))
+    };
+    undone_edits(context).into_iter().filter_map(hit).collect()
+}
+
+pub fn undone_edits<'c, 'a>(context: &'c Context<'a>) -> Vec<(&'c Resource<'a>, Undone<'a>)> {
     let drifted: HashMap<&str, ResourceChange<'_>> =
         context.plan.drift().map(|it| (it.address(), it)).collect();
     if drifted.is_empty() {
@@ -28,39 +55,30 @@ fn run(context: &Context<'_>) -> Vec<Hit> {
     let shared_groups: HashSet<&str> = rules
         .filter_map(|it| it.change.before().get("security_group_id").as_str())
         .collect();
-    let hit = |resource: &Resource<'_>| {
+    let edit = |resource: &'c Resource<'a>| {
         let drift = drifted
             .get(resource.address)
             .or(drifted.get(resource.old_address()))?;
-        let is_shared = drift
-            .before()
-            .get("id")
-            .as_str()
-            .is_some_and(|id| shared_groups.contains(id));
-        check(
-            resource,
-            *drift,
-            if is_shared {
-                &["ingress", "egress"]
-            } else {
-                &[]
-            },
-        )
+        let id = drift.before().get("id").as_str();
+        let is_shared = id.is_some_and(|id| shared_groups.contains(id));
+        let explained: &[&str] = if is_shared {
+            &["ingress", "egress"]
+        } else {
+            &[]
+        };
+        Some((resource, undone(resource, *drift, explained)?))
     };
-    context
-        .resources
-        .iter()
-        .filter(|it| it.is_written())
-        .filter_map(hit)
-        .collect()
+    let written = context.resources.iter().filter(|it| it.is_written());
+    written.filter_map(edit).collect()
 }
 
-fn check(resource: &Resource<'_>, drift: ResourceChange<'_>, explained: &[&str]) -> Option<Hit> {
+fn undone<'a>(
+    resource: &Resource<'a>,
+    drift: ResourceChange<'a>,
+    explained: &[&str],
+) -> Option<Undone<'a>> {
     if drift.action() == Action::Delete {
-        // A fresh runner never has the files that an earlier one wrote.
-        let is_local = matches!(resource.kind, "local_file" | "local_sensitive_file");
-        let message = "This was deleted outside Terraform, and the plan creates it again. If it was meant to go, remove it from the code.";
-        return (!is_local).then(|| Hit::new(resource.address, message));
+        return Some(Undone::Deletion);
     }
     let planned = resource.change.values();
     let sides = drift
@@ -73,12 +91,7 @@ fn check(resource: &Resource<'_>, drift: ResourceChange<'_>, explained: &[&str])
     if names.contains(&"tags") {
         names.retain(|name| *name != "tags_all");
     }
-    let names = Some(words::code_list(names)).filter(|it| !it.is_empty())?;
-    let message = format!(
-        "Something outside Terraform changed {names}, and the plan overwrites that. If the edit \
-         should stay, put it in the code or in `ignore_changes`."
-    );
-    Some(Hit::new(resource.address, message))
+    (!names.is_empty()).then_some(Undone::Attributes(names))
 }
 
 /// Whether some part went from `recorded` to `real` outside Terraform, and the plan does not keep it.

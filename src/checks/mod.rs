@@ -28,8 +28,10 @@ mod unpinned_provider;
 mod write_only_rotation;
 mod write_only_version_zero;
 
-use context::Context;
+pub(crate) use context::{Context, Resource};
+pub(crate) use drift::{Undone, undone_edits};
 pub use evidence::{Evidence, EvidenceError, PolicyFile, Sources, is_policy_file};
+pub(crate) use likeness::alike;
 
 use crate::config::{Config, Level};
 use crate::plan::Plan;

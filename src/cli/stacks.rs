@@ -9,6 +9,7 @@ use std::{env, fs, io};
 use serde::Serialize;
 
 use super::outcome::{Exit, Failure, Outcome, print, tell};
+use super::remote::{Remote, applied_commits};
 use crate::config::{self, Config};
 use crate::names::StackName;
 use crate::source::paths;
@@ -22,6 +23,9 @@ pub struct Args {
     /// List only the stacks affected by what changed since this branch left REF
     #[arg(long, value_name = "REF")]
     changed_since: Option<String>,
+    /// List only the stacks that changed since the service last saw each applied
+    #[arg(long, conflicts_with = "changed_since")]
+    since_applied: bool,
     /// Also list the stacks that come after a listed one
     #[arg(long)]
     downstream: bool,
@@ -34,6 +38,8 @@ pub struct Args {
     /// The settings [default: .github/planward.yml in the repository]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -50,6 +56,7 @@ pub fn run(args: Args) -> Outcome {
     let estate = stacks::discover(&root, &settings(&root, args.config.as_deref())?)?;
     let mut selection = match &args.changed_since {
         Some(revision) => estate.changed_since(revision)?,
+        None if args.since_applied => estate.since_applied(&applied_commits(&args.remote)?)?,
         None => estate.everything(),
     };
     if args.downstream {

@@ -114,6 +114,18 @@ impl Repo {
         self.client.list(&path).await
     }
 
+    /// The newest status of each context. GitHub does not say who wrote these.
+    pub async fn newest_statuses(&self, commit: &Sha) -> Result<Vec<NewStatus>> {
+        #[derive(Deserialize)]
+        struct Combined {
+            statuses: Vec<NewStatus>,
+        }
+        let path = self.path(format!("commits/{commit}/status"));
+        self.client
+            .list_in(&path, |page: Combined| page.statuses, |_| false)
+            .await
+    }
+
     pub async fn create_status(&self, commit: &Sha, status: &NewStatus) -> Result<Status> {
         let (path, status) = (self.path(format!("statuses/{commit}")), json!(status));
         self.client.write(Method::POST, &path, Some(&status)).await

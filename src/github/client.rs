@@ -136,10 +136,18 @@ impl Client {
         while let Some(page) = next {
             let reply = self.send(Method::GET, &page, None, true).await?;
             let page = items_of(parse(path, reply.body())?);
-            next = next_page(reply.headers()).filter(|_| !page.iter().any(&is_last));
+            next = linked_page(reply.headers(), "next").filter(|_| !page.iter().any(&is_last));
             items.extend(page);
         }
         Ok(items)
+    }
+
+    pub async fn last_page<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        let first = self.send(Method::GET, path, None, true).await?;
+        match linked_page(first.headers(), "last") {
+            Some(last) => self.get(&last).await,
+            None => parse(path, first.body()),
+        }
     }
 
     /// Follows redirects within the API, as after a rename, and returns any other redirect.
@@ -260,10 +268,10 @@ fn parse<T: DeserializeOwned>(path: &str, body: &[u8]) -> Result<T> {
     })
 }
 
-fn next_page(headers: &HeaderMap) -> Option<String> {
+fn linked_page(headers: &HeaderMap, relation: &str) -> Option<String> {
     let links = headers.get(header::LINK)?.to_str().ok()?;
     let next = links
         .split('<')
-        .find(|link| link.contains("rel=\"next\""))?;
+        .find(|link| link.contains(&format!("rel=\"{relation}\"")))?;
     Some(next.split_once('>')?.0.to_owned())
 }

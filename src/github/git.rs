@@ -49,6 +49,8 @@ struct Signature {
 #[derive(Debug, Deserialize)]
 pub struct Comparison {
     status: String,
+    pub ahead_by: u64,
+    pub behind_by: u64,
     /// At most 300.
     #[serde(default)]
     pub files: Vec<FileDiff>,
@@ -107,6 +109,13 @@ impl Repo {
     pub async fn commit(&self, sha: &Sha) -> Result<Commit> {
         let path = self.path(format!("commits/{sha}?per_page=1"));
         self.client.get(&path).await
+    }
+
+    /// The oldest commit of the default branch.
+    pub async fn first_commit(&self) -> Result<Sha> {
+        let path = self.path("commits?per_page=1");
+        let [oldest]: [Parent; 1] = self.client.last_page(&path).await?;
+        Ok(oldest.sha)
     }
 
     /// What `head` changes since it parted from `base`. `None` if either is gone.

@@ -30,6 +30,24 @@ pub struct LabelEvent {
     pub created_at: Timestamp,
 }
 
+#[derive(Debug, Deserialize)]
+pub struct Issue {
+    pub number: i64,
+    pub html_url: String,
+    body: Option<String>,
+    user: Option<User>,
+}
+
+impl Issue {
+    pub fn body(&self) -> &str {
+        self.body.as_deref().unwrap_or_default()
+    }
+
+    fn is_marked(&self, login: &str, marker: &str) -> bool {
+        User::is(self.user.as_ref(), login) && self.body().starts_with(marker)
+    }
+}
+
 impl Comment {
     /// Whether `login` wrote it, starting with `marker`.
     pub fn is_marked(&self, login: &str, marker: &str) -> bool {
@@ -117,15 +135,37 @@ impl Repo {
             .await
     }
 
-    /// Opens an issue and returns its address.
-    pub async fn create_issue(&self, title: &str, body: &str) -> Result<String> {
-        #[derive(Deserialize)]
-        struct Created {
-            html_url: String,
-        }
+    pub async fn create_issue(&self, title: &str, body: &str) -> Result<Issue> {
         let issue = json!({ "title": title, "body": body });
-        let created: Created = self.client.create(&self.path("issues"), &issue).await?;
-        Ok(created.html_url)
+        self.client.create(&self.path("issues"), &issue).await
+    }
+
+    pub async fn edit_issue(&self, number: i64, body: &str, is_open: bool) -> Result<()> {
+        let issue = json!({ "body": body, "state": if is_open { "open" } else { "closed" } });
+        let path = self.path(format!("issues/{number}"));
+        self.client
+            .write(Method::PATCH, &path, Some(&issue))
+            .await
+            .map(|IgnoredAny| ())
+    }
+
+    /// The open issues that `login` wrote, starting with `marker`. Newest first.
+    pub async fn open_issues_marked(&self, login: &str, marker: &str) -> Result<Vec<Issue>> {
+        let path = self.path(format!("issues?state=open&creator={}", escape(login)));
+        let mut issues: Vec<Issue> = self.client.list(&path).await?;
+        issues.retain(|issue| issue.is_marked(login, marker));
+        Ok(issues)
+    }
+
+    /// The newest such issue that is closed.
+    pub async fn closed_issue_marked(&self, login: &str, marker: &str) -> Result<Option<Issue>> {
+        let path = self.path(format!("issues?state=closed&creator={}", escape(login)));
+        let is_it = |issue: &Issue| issue.is_marked(login, marker);
+        let issues = self
+            .client
+            .list_in(&path, |page: Vec<Issue>| page, is_it)
+            .await?;
+        Ok(issues.into_iter().find(is_it))
     }
 
     async fn delete(&self, rest: String) -> Result<()> {

@@ -20,7 +20,7 @@ pub use checks::{Annotation, CHECK_NAME, CheckRun, NewStatus, StatusState};
 pub use client::{Client, Connection};
 pub use error::{Error, Result, found};
 pub use git::{Commit, Comparison, Node, Push, Repository};
-pub use issues::{Comment, LabelEvent};
+pub use issues::{Comment, Issue, LabelEvent};
 pub use people::User;
 pub use pulls::Pull;
 pub use registration::{Access, EVENTS, PERMISSIONS, oidc_issuer, web_url};

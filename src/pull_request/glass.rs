@@ -42,7 +42,7 @@ impl BrokenGlass<'_> {
         let title = format!("planward: break glass on {}", self.fresh.stack);
         let refusal = match repo.create_issue(&title, &self.markdown()).await {
             Err(error) if !error.is_transient() => error,
-            opened => return opened,
+            opened => return Ok(opened?.html_url),
         };
         let pull = match self.target {
             Some(Target::Pull { number, .. }) => Some(repo.pull(*number).await?),

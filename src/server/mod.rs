@@ -3,6 +3,7 @@
 mod api;
 mod body;
 mod credentials;
+mod drift;
 mod failure;
 mod health;
 mod intake;

@@ -1,6 +1,7 @@
 //! Finds a repository's stacks and their order.
 
 mod find;
+mod footprint;
 mod modules;
 mod order;
 mod select;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub use footprint::Footprint;
 pub use select::Selection;
 
 use crate::config::{self, Config};

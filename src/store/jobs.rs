@@ -23,6 +23,8 @@ pub enum Task {
     },
     /// Look again at every open pull request.
     Repo { repo: i64 },
+    /// Report the drift checks that have stopped arriving.
+    Overdue { repo: i64 },
     /// Look again at every repository of an installation.
     Installation { id: i64 },
     /// Ask GitHub for the webhooks that did not arrive, from this second on.

@@ -3,6 +3,7 @@
 mod applies;
 mod audit;
 mod deliveries;
+mod drift;
 mod entries;
 mod jobs;
 mod open;
@@ -20,6 +21,7 @@ use sqlx::AnyPool;
 
 pub use applies::Apply;
 pub use audit::{AuditEvent, AuditRecord};
+pub use drift::DriftRow;
 pub use entries::{EntryRow, NewEntry, PullKey};
 pub use jobs::{Job, Task};
 pub use open::DEFAULT_URL;

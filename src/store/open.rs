@@ -25,6 +25,11 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
         include_str!("../../migrations/0002_audit.sqlite.sql"),
         include_str!("../../migrations/0002_audit.postgres.sql"),
     ),
+    (
+        "drift",
+        include_str!("../../migrations/0003_drift.sql"),
+        include_str!("../../migrations/0003_drift.sql"),
+    ),
 ];
 
 impl Store {

@@ -191,6 +191,8 @@ impl Tour {
         let status = json!({"state": "pending", "context": "planward"});
         self.expect(201, &format!("POST ~/statuses/{head}"), status);
         self.get(&format!("~/commits/{head}/statuses"));
+        self.get(&format!("~/commits/{head}/status"));
+        self.get("~/commits");
     }
 
     fn as_a_person(&mut self, installation: u64) {

@@ -25,7 +25,7 @@ const MAX_PULLS_TOLD: usize = 100;
 pub struct Alone {
     pub repo: Repo,
     /// Who the token writes as. Only what they wrote is a record.
-    login: String,
+    pub login: String,
 }
 
 impl Alone {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::process::Command;
 
 use super::gate::{self, Gate, Record};
-use super::{alone, job};
+use super::{alone, drift, job};
 use crate::api::ReceiptRequest;
 use crate::approval::ApplyResult;
 use crate::cli::outcome::{Exit, Failure, Outcome};
@@ -72,6 +72,10 @@ pub async fn run(args: Args) -> Outcome {
         job::warn(format_args!(
             "the apply's result is not recorded in full: {error}"
         ));
+    }
+    if result == ApplyResult::Applied {
+        let stack = args.gate.input.stack.clone().unwrap_or_default();
+        drift::note_applied(&args.gate.remote, &stack).await;
     }
     let status = status.map_err(|error| {
         Failure::new(

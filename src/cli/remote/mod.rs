@@ -1,10 +1,12 @@
 //! The commands that talk to GitHub, or to the service.
 
 mod alone;
+mod applied;
 mod apply;
 mod backend;
 mod context;
 mod directory;
+mod drift;
 mod gate;
 mod glass;
 mod job;
@@ -13,6 +15,9 @@ mod service;
 mod status;
 mod submit;
 mod verify;
+
+pub(super) use applied::applied_commits;
+pub(super) use context::Remote;
 
 use super::outcome::Outcome;
 
@@ -26,6 +31,8 @@ pub enum Command {
     Apply(apply::Args),
     /// With no service: write the overall `planward` status, after the plan jobs and on label events
     Status(status::Args),
+    /// For a scheduled job: keep an issue open while a stack differs from its code, and say why
+    Drift(drift::Args),
 }
 
 pub fn run(command: Command) -> Outcome {
@@ -35,6 +42,7 @@ pub fn run(command: Command) -> Outcome {
             Command::Verify(args) => verify::run(args).await,
             Command::Apply(args) => apply::run(args).await,
             Command::Status(args) => status::run(args).await,
+            Command::Drift(args) => drift::run(args).await,
         }
     })
 }

@@ -10,6 +10,7 @@ use crate::checks::{Evidence, PolicyFile};
 use crate::cli::offline::{Input, secrets_from_env};
 use crate::cli::outcome::Failure;
 use crate::config::Config;
+use crate::drift::{self, Difference};
 use crate::fingerprint::Key;
 use crate::names::StackName;
 use crate::plan::Plan;
@@ -17,7 +18,7 @@ use crate::review::{self, Document, Options, Review};
 use crate::stacks::{self, Estate};
 
 pub struct Reviewer {
-    config: Config,
+    pub config: Config,
     policies: Vec<PolicyFile>,
     input: Input,
     key: Option<Key>,
@@ -86,6 +87,20 @@ impl Reviewer {
             .iter()
             .map(|items| review::build_part(plan, &options, items))
             .collect())
+    }
+
+    /// What a scheduled plan finds, and its review.
+    pub fn drift(
+        &self,
+        plan: &Plan,
+        stack: &StackName,
+    ) -> Result<(Vec<Difference>, Review), Failure> {
+        let evidence = self.evidence(stack, None)?;
+        let options = self.options(stack, &evidence);
+        Ok((
+            drift::differences(plan, &options)?,
+            review::build(plan, &options),
+        ))
     }
 
     pub fn demand(&self, review: &Review) -> Demand {

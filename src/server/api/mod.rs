@@ -2,6 +2,7 @@
 
 mod applies;
 mod caller;
+mod drift;
 mod oidc;
 mod passage;
 mod rules;
@@ -27,6 +28,7 @@ pub fn routes() -> Router<Arc<Service>> {
         )
         .route("/repos/{owner}/{repo}/verify", post(verify::verify))
         .route("/repos/{owner}/{repo}/applied", get(applies::applied))
+        .route("/repos/{owner}/{repo}/drift", post(drift::check))
         .route("/apply/heartbeat", post(applies::heartbeat))
         .route("/apply/receipt", post(applies::receipt))
 }

@@ -9,8 +9,8 @@ use crate::ledger::{Error, Result};
 use crate::names::Sha;
 use crate::pull_request::{self, Settings};
 use crate::render::comment::headline;
-use crate::server::Service;
 use crate::server::service::Served;
+use crate::server::{Service, drift};
 use crate::store::{RepoRow, Task};
 
 pub async fn run(service: Arc<Service>, task: Option<Task>) -> Result<()> {
@@ -19,6 +19,7 @@ pub async fn run(service: Arc<Service>, task: Option<Task>) -> Result<()> {
         Task::Pull { repo, .. }
         | Task::Run { repo, .. }
         | Task::Queue { repo, .. }
+        | Task::Overdue { repo }
         | Task::Repo { repo } => repo,
         Task::Installation { id } => return installation(service, id).await,
         Task::Recover { since } => return upkeep::recover(service, since).await,
@@ -37,6 +38,7 @@ pub async fn run(service: Arc<Service>, task: Option<Task>) -> Result<()> {
         Task::Pull { number, .. } => pull(service, &repo, *number).await,
         Task::Run { run, .. } => artifacts::take_in(service, &repo, *run).await,
         Task::Queue { commit, branch, .. } => queue(service, &repo, commit, branch).await,
+        Task::Overdue { .. } => drift::report_overdue(service, &repo).await,
         _ => open_pulls(service, &repo).await,
     };
     match done {

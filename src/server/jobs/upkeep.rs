@@ -1,4 +1,5 @@
-//! What the service does by the clock: recovers missed webhooks, and deletes what is old.
+//! What the service does by the clock: recovers missed webhooks, deletes what is old, and looks for
+//! overdue drift checks.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -88,5 +89,8 @@ pub async fn recover(service: &Service, since: i64) -> Result<()> {
 pub async fn tidy(service: &Service) -> Result<()> {
     let rows = service.store.tidy(service.settings.retention_days).await?;
     tracing::info!(rows, "deleted what is past its retention");
+    for repo in service.store.repos_with_drift_checks().await? {
+        service.request(&Task::Overdue { repo }, None).await?;
+    }
     Ok(())
 }

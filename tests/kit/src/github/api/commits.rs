@@ -8,6 +8,7 @@ use crate::github::json::fill;
 use crate::github::model::{Commit, DEFAULT_BRANCH, FileDiff, State};
 
 pub const ROUTES: &[Route] = &[
+    Route("GET /commits", Read("contents"), list_commits),
     Route("GET /commits/{ref}", Read("contents"), get_commit),
     Route(
         "GET /commits/{commit_sha}/pulls",
@@ -26,6 +27,13 @@ fn files_json(state: &State, call: &Call, files: &[FileDiff]) -> Value {
         .take(MAX_FILES)
         .map(|file| state.file_json(call.repo, file))
         .collect()
+}
+
+/// The default branch's history, newest first. It follows first parents only.
+fn list_commits(state: &mut State, call: &Call) -> Answer {
+    let tip = state.tip(call.repo, DEFAULT_BRANCH);
+    let history = std::iter::successors(Some(&tip), |sha| state.git.commits[*sha].parents.first());
+    call.page(state, history, |sha| state.commit_json(call.repo, sha))
 }
 
 fn get_commit(state: &mut State, call: &Call) -> Answer {

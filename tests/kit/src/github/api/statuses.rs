@@ -1,5 +1,9 @@
 //! Commit statuses, which can be added but never changed.
 
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
 use super::Access::{Read, Write};
 use super::call::{optional, required};
 use super::reply::ensure;
@@ -9,6 +13,7 @@ use crate::github::model::{CommitStatus, State};
 pub const ROUTES: &[Route] = &[
     Route("POST /statuses/{sha}", Write("statuses"), create),
     Route("GET /commits/{ref}/statuses", Read("statuses"), list),
+    Route("GET /commits/{ref}/status", Read("statuses"), combined),
 ];
 
 fn create(state: &mut State, call: &Call) -> Answer {
@@ -75,5 +80,38 @@ fn list(state: &mut State, call: &Call) -> Answer {
         .filter(|status| status.sha == sha);
     call.page(state, statuses, |status| {
         state.status_json(call.repo, status)
+    })
+}
+
+/// The newest status of each context, without its creator.
+fn combined(state: &mut State, call: &Call) -> Answer {
+    let sha = state
+        .resolve(call.repo, call.param("ref"))
+        .ok_or_else(Reply::not_found)?;
+    let statuses = state.repos[&call.repo]
+        .statuses
+        .iter()
+        .filter(|status| status.sha == sha);
+    let newest: BTreeMap<_, _> = statuses
+        .map(|status| (status.context.to_lowercase(), status))
+        .collect();
+    let any_is = |word: &str| newest.values().any(|status| status.state == word);
+    let overall = match () {
+        () if any_is("error") || any_is("failure") => "failure",
+        () if any_is("pending") || newest.is_empty() => "pending",
+        () => "success",
+    };
+    let simple = |status| {
+        let mut json = state.status_json(call.repo, status);
+        json.as_object_mut().unwrap().remove("creator");
+        json
+    };
+    call.page_with(state, newest.values().copied(), |page, total| {
+        json!({
+            "state": overall, "sha": sha, "total_count": total, "url": call.url.as_str(),
+            "statuses": Value::from_iter(page.into_iter().map(simple)),
+            "repository": state.repo_summary_json(call.repo),
+            "commit_url": state.api_url(call.repo, format!("/commits/{sha}")),
+        })
     })
 }

@@ -1,0 +1,183 @@
+//! `planward drift`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::alone::Alone;
+use super::backend::Backend;
+use super::context::{Context, Remote};
+use super::job;
+use super::reviewer::Reviewer;
+use crate::api::DriftRequest;
+use crate::cli::offline::Input;
+use crate::cli::outcome::{Exit, Failure, Outcome};
+use crate::drift::{Check, Record, Report, State, StatusLog, Watch};
+use crate::names::StackName;
+use crate::pull_request::{Settings, Target};
+use crate::review::Review;
+use crate::source::paths;
+use crate::stacks::{Footprint, Stack};
+
+/// An apply that has ended waits no longer than this for its note to be taken.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("what").required(true).args(["plan", "failed", "overdue"]))]
+pub struct Args {
+    /// The output of `show -json`, a binary plan file, or `-` for standard input
+    plan: Option<PathBuf>,
+    /// Report that the stack's plan failed
+    #[arg(long)]
+    failed: bool,
+    /// With no service: report each stack whose check has stopped arriving
+    #[arg(long)]
+    overdue: bool,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let context = args.remote.context()?;
+    if args.overdue {
+        return overdue(&context).await;
+    }
+    let Target::Commit(commit) = context.target()? else {
+        return Err(Failure::new(
+            "a pull request's plan is not drift",
+            "run this on `schedule`; for a pull request, use `planward submit`",
+        ));
+    };
+    let plan = args
+        .plan
+        .as_ref()
+        .map(|path| args.input.read_plan(path))
+        .transpose()?;
+    let backend = Backend::new(&context)?;
+    let reviewer = Reviewer::new(&args.input, Some(backend.present_rules().await?));
+    let stack = args.input.stack.clone().unwrap_or_default();
+    let footprint = footprint(&reviewer, &stack, &args.input);
+    let (differences, review) = plan
+        .map(|plan| reviewer.drift(&plan, &stack))
+        .transpose()?
+        .unzip();
+    let check = Check {
+        stack: stack.clone(),
+        commit: commit.clone(),
+        differences,
+        footprint,
+    };
+    let run_url = context.run_url.clone();
+    let report = match backend {
+        Backend::Service(service) => {
+            service
+                .post("drift", &(), &DriftRequest { check, run_url })
+                .await?
+        }
+        Backend::Alone(alone) => take(&alone, &check, &reviewer, run_url.as_deref()).await?,
+    };
+    match report {
+        Some(report) => tell_job(&stack, &report, review.as_ref())?,
+        None => job::log(&format!(
+            "`{stack}` has been applied or checked at a later commit, so this check is dropped."
+        ))?,
+    }
+    Ok(Exit::Fine)
+}
+
+/// That of the stack with this name, or else of the one in `--dir`.
+fn footprint(reviewer: &Reviewer, stack: &StackName, input: &Input) -> Option<Footprint> {
+    let (root, estate) = reviewer.estate.as_ref()?;
+    let in_dir = || {
+        let dir = input.sources.dir.clone().unwrap_or_else(|| ".".into());
+        let dir = paths::from_root(root, &dir.canonicalize().ok()?)?;
+        estate.stacks().find(|it| it.dir.as_ref() == Some(&dir))
+    };
+    estate
+        .get(stack)
+        .and_then(Stack::footprint)
+        .or_else(|| in_dir()?.footprint())
+}
+
+async fn take(
+    alone: &Alone,
+    check: &Check,
+    reviewer: &Reviewer,
+    run_url: Option<&str>,
+) -> Result<Option<Report>, Failure> {
+    let log = StatusLog::open(&alone.repo).await?;
+    let in_sync = log.records().remove(&check.stack).and_then(|it| it.in_sync);
+    let applied = log.applied(&check.stack);
+    let watch = Watch::new(&alone.repo, &alone.login, &reviewer.config);
+    let Some((record, report)) = watch
+        .take(check, in_sync.as_ref(), applied.as_ref(), run_url)
+        .await?
+    else {
+        return Ok(None);
+    };
+    log.save(&check.stack, &record).await?;
+    Ok(Some(report))
+}
+
+fn tell_job(stack: &StackName, report: &Report, review: Option<&Review>) -> Result<(), Failure> {
+    let see = report.issue.map(|number| format!(" See issue #{number}."));
+    job::log(&format!(
+        "{}: `{stack}`.{}",
+        report.state.words(),
+        see.unwrap_or_default()
+    ))?;
+    let shown = Vec::from_iter(review.filter(|it| !it.changes_nothing()));
+    job::summarise(&format!("## planward\n\n{}", report.text), &shown)?;
+    match review {
+        Some(_) => job::output("drift", report.state == State::Drifted),
+        None => Ok(()),
+    }
+}
+
+async fn overdue(context: &Context) -> Outcome {
+    if context.server.is_some() {
+        job::log("The service looks for overdue checks by itself.")?;
+        return Ok(Exit::Fine);
+    }
+    let alone = Alone::new(context)?;
+    let config = Settings::at(&alone.repo, None).await?.config;
+    let watch = Watch::new(&alone.repo, &alone.login, &config);
+    let log = StatusLog::open(&alone.repo).await?;
+    let mut records = log.records();
+    records.retain(|_, it| it.has_become_overdue(&config.drift, Timestamp::now()));
+    if records.is_empty() {
+        job::log("No check has become overdue.")?;
+    }
+    for (stack, last) in records {
+        let issue = watch.report_overdue(&stack, last.checked_at).await?;
+        let state = State::Overdue;
+        log.save(&stack, &Record { state, ..last }).await?;
+        job::log(&format!(
+            "{}: `{stack}`. See issue #{issue}.",
+            state.words()
+        ))?;
+    }
+    Ok(Exit::Fine)
+}
+
+/// With no service, notes the commit that a stack has been brought to. By that, a later check tells
+/// code that was never applied from a provider's change.
+pub async fn note_applied(remote: &Remote, stack: &StackName) {
+    let note = async {
+        let context = remote.context()?;
+        if let (None, Target::Commit(commit)) = (&context.server, context.target()?) {
+            let alone = Alone::new(&context)?;
+            StatusLog::open(&alone.repo)
+                .await?
+                .save_applied(stack, commit)
+                .await?;
+        }
+        Ok::<(), Failure>(())
+    };
+    if !matches!(tokio::time::timeout(PATIENCE, note).await, Ok(Ok(()))) {
+        job::warn("this apply could not be noted for drift checks");
+    }
+}
