@@ -19,9 +19,7 @@ pub async fn check(
     let (bytes, _permit) = intake::upload(&service, request).await?;
     let DriftRequest { check, run_url } = serde_json::from_slice(&bytes)
         .map_err(|_| Failure::bad_request("the body is not the JSON that this route takes"))?;
-    let target = caller
-        .target(&service, None, Some(check.commit.clone()))
-        .await?;
+    let target = caller.target(None, Some(check.commit.clone())).await?;
     if target.pull().is_some() {
         return Err(Failure::forbidden(
             "a pull request's job cannot report drift",
