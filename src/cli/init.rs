@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Outcome {
             "run `planward init` in a clone of the repository to guard",
         )
     })?;
-    let config = super::stacks::settings(&root, None)?;
+    let config = super::settings::read(&root, None)?;
     let estate = stacks::discover(&root, &config)?;
     let workflows = choose(&args, &root, &estate)?;
     let settings = init::settings(&estate, args.observe)?;

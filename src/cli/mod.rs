@@ -6,6 +6,7 @@ mod init;
 mod offline;
 pub mod outcome;
 mod remote;
+mod settings;
 mod stacks;
 
 use std::process::ExitCode;

@@ -1,16 +1,15 @@
 //! `planward stacks`.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::fmt::Write;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::outcome::{Exit, Failure, Outcome, print, tell};
 use super::remote::{Remote, applied_commits};
-use crate::config::{self, Config};
 use crate::names::StackName;
 use crate::source::paths;
 use crate::stacks::{self, Stack, Tool};
@@ -53,7 +52,10 @@ enum Format {
 pub fn run(args: Args) -> Outcome {
     let here = env::current_dir()?;
     let root = stacks::repository_root(&here).unwrap_or(here);
-    let estate = stacks::discover(&root, &settings(&root, args.config.as_deref())?)?;
+    let estate = stacks::discover(
+        &root,
+        &super::settings::read(&root, args.config.as_deref())?,
+    )?;
     let mut selection = match &args.changed_since {
         Some(revision) => estate.changed_since(revision)?,
         None if args.since_applied => estate.since_applied(&applied_commits(&args.remote)?)?,
@@ -79,20 +81,6 @@ pub fn run(args: Args) -> Outcome {
         Format::Matrix => matrix(&waves, &selection.deleted, args.waves)?,
     })?;
     Ok(Exit::Fine)
-}
-
-pub(super) fn settings(root: &Path, given: Option<&Path>) -> Result<Config, Failure> {
-    let path = given.map_or_else(|| root.join(config::PATH), Path::to_owned);
-    match fs::read(&path) {
-        Ok(bytes) => Ok(Config::parse(&bytes)?),
-        Err(error) if given.is_none() && error.kind() == io::ErrorKind::NotFound => {
-            Ok(Config::default())
-        }
-        Err(error) => Err(Failure::new(
-            format_args!("cannot read {}: {error}", path.display()),
-            "give `--config` the path of a settings file",
-        )),
-    }
 }
 
 /// What a job needs to plan a stack.
@@ -205,7 +193,7 @@ fn matrix(
                 "nothing says which directory the stack `{}` is in",
                 stack.name
             ),
-            format_args!("give it a `dir` in {}", config::PATH),
+            format_args!("give it a `dir` in {}", crate::config::PATH),
         ));
     }
     let mut waves: Vec<&[&Stack]> = waves

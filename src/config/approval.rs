@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Pattern;
+use super::{Pattern, blank};
 use crate::names::RepoName;
 
 /// What needs approval, and who may give it.
@@ -18,14 +18,18 @@ pub struct Approval {
     /// How many people must approve. Default: 1.
     pub approvers: NonZeroU32,
     /// Only members of these teams, and `users`, may approve. Default: anyone with write access.
+    #[serde(deserialize_with = "blank::or_default")]
     pub teams: Vec<Team>,
     /// Only these people, and members of `teams`, may approve.
+    #[serde(deserialize_with = "blank::or_default")]
     pub users: Vec<String>,
     /// How long a plan that replaced another must stand before a label counts. Default: 10.
     pub settle_seconds: u32,
     /// Destroys and replacements that need no approval.
+    #[serde(deserialize_with = "blank::or_default")]
     pub exempt: Selector,
     /// Resources for which any change needs approval. Wins over `exempt`.
+    #[serde(deserialize_with = "blank::or_default")]
     pub require: Selector,
 }
 
@@ -47,7 +51,9 @@ impl Default for Approval {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Selector {
+    #[serde(deserialize_with = "blank::or_default")]
     pub types: Vec<Pattern>,
+    #[serde(deserialize_with = "blank::or_default")]
     pub addresses: Vec<Pattern>,
 }
 

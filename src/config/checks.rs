@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Config, Pattern, RepoPath};
+use super::{Config, Pattern, RepoPath, blank};
 use crate::names::StackName;
 
 /// The ids of the built-in checks.
@@ -62,14 +62,14 @@ pub struct Acceptance {
 pub struct Rule {
     /// The finding's id.
     pub id: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "blank::or_default")]
     pub types: Vec<Pattern>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "blank::or_default")]
     pub addresses: Vec<Pattern>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "blank::or_default")]
     pub actions: Vec<RuleAction>,
     /// At least one of these attributes changes.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "blank::or_default")]
     pub attributes: Vec<Pattern>,
     pub level: Level,
     /// What is wrong, and what to do about it.
@@ -95,6 +95,7 @@ pub enum RuleAction {
 #[serde(default, deny_unknown_fields)]
 pub struct Policies {
     /// Files and directories that hold the policies.
+    #[serde(deserialize_with = "blank::or_default")]
     pub paths: Vec<RepoPath>,
     /// The packages to evaluate; `*` is all of them. Default: `main`.
     pub namespaces: Vec<Pattern>,

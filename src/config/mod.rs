@@ -3,6 +3,7 @@
 //! Doc comments on the fields are what editors show through the JSON Schema.
 
 mod approval;
+mod blank;
 mod checks;
 mod parse;
 mod pattern;
@@ -33,19 +34,28 @@ pub struct Config {
     /// Whether verdicts block. A stack may set its own.
     pub mode: Mode,
     /// The repository's stacks, by the name given to `--stack`.
+    #[serde(deserialize_with = "blank::stacks")]
     pub stacks: BTreeMap<StackName, Stack>,
+    #[serde(deserialize_with = "blank::or_default")]
     pub approval: Approval,
+    #[serde(deserialize_with = "blank::or_default")]
     pub redact: Redact,
+    #[serde(deserialize_with = "blank::or_default")]
     pub fingerprint: FingerprintSettings,
     /// The level of each built-in check, where it differs from the default.
+    #[serde(deserialize_with = "blank::or_default")]
     pub checks: BTreeMap<String, Level>,
     /// Tags that protect a resource, compared in any letter case. Default: `Protection: "True"`.
     pub protection_tags: BTreeMap<String, String>,
     /// Findings that the team has looked at and lives with.
+    #[serde(deserialize_with = "blank::or_default")]
     pub accept: Vec<Acceptance>,
     /// The team's own short rules.
+    #[serde(deserialize_with = "blank::or_default")]
     pub rules: Vec<Rule>,
+    #[serde(deserialize_with = "blank::or_default")]
     pub policies: Policies,
+    #[serde(deserialize_with = "blank::or_default")]
     pub drift: Drift,
 }
 
@@ -101,6 +111,7 @@ pub struct Redact {
     /// Show addresses and attribute names, and no values at all.
     pub names_only: bool,
     /// Attributes whose values are always hidden.
+    #[serde(deserialize_with = "blank::or_default")]
     pub attributes: Vec<AttributePattern>,
 }
 
@@ -109,6 +120,7 @@ pub struct Redact {
 #[serde(default, deny_unknown_fields)]
 pub struct FingerprintSettings {
     /// Attributes that differ on every plan. They can change between review and apply unnoticed.
+    #[serde(deserialize_with = "blank::or_default")]
     pub ignore: Vec<AttributePattern>,
 }
 
@@ -136,6 +148,7 @@ pub struct Drift {
     /// A stack whose check has not arrived for this many hours is reported. Default: 48.
     pub overdue_hours: u32,
     /// Known drift, and things that are deliberately left unmanaged.
+    #[serde(deserialize_with = "blank::or_default")]
     pub accept: Vec<DriftAcceptance>,
 }
 
@@ -156,7 +169,7 @@ pub struct DriftAcceptance {
     pub stack: Option<StackName>,
     pub address: Pattern,
     /// Default: every attribute.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "blank::or_default")]
     pub attributes: Vec<Pattern>,
     /// Why this is fine. Shown beside the drift.
     pub reason: String,

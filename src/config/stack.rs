@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Config, PathGlob, RepoPath, Team};
+use super::{Config, PathGlob, RepoPath, Team, blank};
 use crate::names::StackName;
 
 /// `enforce` blocks. `observe` shows no values, says what the verdict would be, and blocks nothing.
@@ -25,12 +25,15 @@ pub struct Stack {
     /// The directory of its root module.
     pub dir: Option<RepoPath>,
     /// A pull request that changes these files must have a plan for this stack. Default: `dir`.
+    #[serde(deserialize_with = "blank::or_default")]
     pub paths: Vec<PathGlob>,
     /// Its Terraform workspace, when one directory is several stacks.
     pub workspace: Option<String>,
     /// Variable files to plan it with, relative to `dir`.
+    #[serde(deserialize_with = "blank::or_default")]
     pub var_files: Vec<String>,
     /// Stacks that are applied before this one.
+    #[serde(deserialize_with = "blank::or_default")]
     pub after: Vec<StackName>,
     /// The branch that it is applied from. Default: the default branch.
     pub branch: Option<String>,
@@ -38,8 +41,10 @@ pub struct Stack {
     /// How many people must approve. Default: `approval.approvers`.
     pub approvers: Option<NonZeroU32>,
     /// Teams that may approve. With `users`, replaces the lists under `approval`.
+    #[serde(deserialize_with = "blank::or_default")]
     pub teams: Vec<Team>,
     /// People who may approve. With `teams`, replaces the lists under `approval`.
+    #[serde(deserialize_with = "blank::or_default")]
     pub users: Vec<String>,
 }
 

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 
 use crate::checks::{Evidence, Sources};
 use crate::cli::outcome::{Failure, tell};
-use crate::config::{self, Config};
+use crate::cli::settings;
+use crate::config::Config;
 use crate::names::StackName;
 use crate::plan::{Plan, PlanError};
 use crate::render::inert;
@@ -64,20 +65,11 @@ pub enum ReadError {
 impl Input {
     /// The settings in the working tree.
     pub fn local_config(&self) -> Result<Config, Failure> {
-        let in_repository = || {
-            let dir = self.dir().canonicalize().unwrap_or_default();
-            git::repository_root(&dir)
-                .unwrap_or_default()
-                .join(config::PATH)
-        };
-        let path = self.config.clone().unwrap_or_else(in_repository);
-        match std::fs::read(&path) {
-            Ok(bytes) => Ok(Config::parse(&bytes)?),
-            Err(cause) if self.config.is_none() && cause.kind() == io::ErrorKind::NotFound => {
-                Ok(Config::default())
-            }
-            Err(cause) => Err(ReadError::Io { path, cause }.into()),
-        }
+        let dir = self.dir().canonicalize().unwrap_or_default();
+        settings::read(
+            &git::repository_root(&dir).unwrap_or_default(),
+            self.config.as_deref(),
+        )
     }
 
     /// Reads a plan or a review from a file or `-`, and converts a binary plan file.

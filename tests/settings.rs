@@ -1,0 +1,130 @@
+//! The settings file: how it is refused, how it may be saved, and its schema.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use planward::config::Config;
+use planward_testkit::{Outcome, Plan};
+use serde_json::{Value, json};
+
+const HIDING: &str = "redact:\n  attributes:\n    - {resource: aws_sqs_queue, attribute: name}\n";
+
+fn review(settings: impl AsRef<[u8]>) -> Outcome {
+    let dir = tempfile::tempdir().unwrap();
+    let plan = Plan::new().create("aws_sqs_queue.jobs", json!({"name": "nightly-invoices"}));
+    fs::write(dir.path().join("plan.json"), plan.to_string()).unwrap();
+    fs::write(dir.path().join("settings.yml"), settings).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_planward"));
+    Outcome::of(
+        command
+            .args(["review", "plan.json", "--config", "settings.yml"])
+            .current_dir(&dir),
+    )
+}
+
+#[test]
+fn an_unknown_key_is_refused_with_its_line_and_the_nearest_known_one() {
+    review("label: ok\napproval:\n  alow_author: true\n")
+        .exits(1)
+        .says("line 3: unknown key `alow_author`; the nearest known one is `allow_author`");
+    review("Stacks: {}\n")
+        .exits(1)
+        .says("the nearest known one is `stacks`");
+    review("checks:\n  open-ingres: deny\n")
+        .exits(1)
+        .says("line 2")
+        .says("`open-ingress`");
+}
+
+#[test]
+fn settings_that_cannot_be_meant_are_refused() {
+    for (settings, cause) in [
+        ("approval: {approvers: 0}", "line 1"),
+        ("approval: {teams: [platform]}", "organisation/team-slug"),
+        ("mode: relaxed", "relaxed"),
+        ("label: ''", "1 to 50 characters"),
+        ("label: a\nlabel: b", "line 2"),
+        (
+            "stacks: {app: {after: [nett]}, net: {}}",
+            "the nearest known one is `net`",
+        ),
+        ("stacks: {app: {paths: ['../other']}}", "cannot hold `..`"),
+        ("stacks: {app: {paths: ['!docs']}}", "cannot be negated"),
+        ("stacks: {'a b': {}}", "a stack name"),
+        ("stacks: {prod: {approvers: 2}, Prod: {}}", "letter case"),
+        (
+            "accept: [{check: drift, address: '*', reason: ' '}]",
+            "needs a reason",
+        ),
+        ("label: a\n---\nmode: observe", "document"),
+    ] {
+        let outcome = review(settings).exits(1).says(cause).says("help: ");
+        assert!(!outcome.contains("nightly-invoices"), "{settings}");
+    }
+}
+
+#[test]
+fn a_file_means_the_same_however_it_was_saved() {
+    review("").exits(0).says("nightly-invoices");
+    review("# Nothing yet.\nstacks:\n  prod:\napproval:\n  exempt:\nrules:\n")
+        .exits(0)
+        .says("nightly-invoices");
+    let clean = review(HIDING).exits(0);
+    assert!(!clean.contains("nightly-invoices"));
+
+    let marked = format!("\u{feff}{}", HIDING.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [marked.into_bytes(), utf16] {
+        assert_eq!(review(saved).exits(0).stdout, clean.stdout);
+    }
+    review(b"label: caf\xe9").exits(1).says("UTF-8");
+}
+
+#[test]
+fn the_published_schema_is_current() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas/settings.schema.json");
+    let schema = serde_json::to_string_pretty(&Config::schema()).unwrap() + "\n";
+    if std::env::var_os("PLANWARD_TEST_UPDATE").is_some() {
+        fs::write(&path, &schema).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == schema,
+        "run this with PLANWARD_TEST_UPDATE=1"
+    );
+}
+
+#[test]
+fn planward_and_the_schema_accept_the_settings_in_the_docs() {
+    let schema = jsonschema::validator_for(Config::schema().as_value()).unwrap();
+    assert!(!schema.is_valid(&json!({"approval": {"alow_author": true}})));
+    let mut examples = 0;
+    for page in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")).unwrap() {
+        let page = fs::read_to_string(page.unwrap().path()).unwrap_or_default();
+        for block in page
+            .split("```yaml\n")
+            .skip(1)
+            .filter_map(|rest| rest.split("```").next())
+        {
+            let example: Value = serde_saphyr::from_str(block).unwrap_or_default();
+            let is_setting = |key: &String| {
+                Config::schema()
+                    .get("properties")
+                    .unwrap()
+                    .get(key)
+                    .is_some()
+            };
+            if example
+                .as_object()
+                .is_some_and(|keys| keys.keys().any(is_setting))
+            {
+                assert!(
+                    Config::parse(block.as_bytes()).is_ok() && schema.is_valid(&example),
+                    "{block}"
+                );
+                examples += 1;
+            }
+        }
+    }
+    assert!(examples >= 5);
+}
