@@ -2,8 +2,12 @@
 
 mod act;
 mod action;
+mod apply;
 mod cargo;
+mod cloud;
 mod enterprise;
+mod estate;
+mod gate;
 mod image;
 mod install;
 mod installer;
