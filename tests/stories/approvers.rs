@@ -251,3 +251,35 @@ fn the_settings_exempt_some_destroys_and_hold_some_other_changes() {
         pr.verify(STACK, &exempt).exits(0);
     });
 }
+
+#[test]
+fn a_command_is_withdrawn_by_deleting_it_or_by_removing_the_label() {
+    let world = with_the_service();
+    let pr = world.open_pr();
+    let step = pr.submit(STACK, destroys("cache"));
+    let command = format!("/planward approve {}", step.outputs["fingerprint"]);
+    let said = pr.say(MAINTAINER, &command);
+    assert_eq!(pr.status(), Passed);
+    pr.delete_comment(MAINTAINER, said.id);
+    assert_eq!(pr.status(), Failed);
+
+    pr.say(MAINTAINER, &command);
+    pr.approve(SECOND_MAINTAINER);
+    pr.withdraw(SECOND_MAINTAINER);
+    assert_eq!(pr.status(), Failed);
+    pr.verify(STACK, destroys("cache")).exits(NOT_CLEARED);
+}
+
+#[test]
+fn another_letter_case_is_the_same_stack_with_the_same_approvers() {
+    let settings = "stacks: {prod: {dir: ., users: [Second-Maintainer]}}";
+    in_both_modes_with(&[(SETTINGS, settings)], |world| {
+        let pr = world.open_pr();
+        pr.submit("PROD", destroys("database"));
+        pr.approve(MAINTAINER);
+        pr.verify("Prod", destroys("database")).exits(NOT_CLEARED);
+        pr.approve(SECOND_MAINTAINER);
+        assert_eq!((pr.status(), pr.comments().len()), (Passed, 1));
+        pr.verify("prod", destroys("database")).exits(0);
+    });
+}

@@ -201,3 +201,54 @@ fn a_pull_request_that_lands_through_the_queue_passes_the_gate() {
         pr.verify(STACK, destroys("cache")).exits(0);
     });
 }
+
+#[test]
+fn it_never_turns_green_over_a_plan_that_could_not_be_shown() {
+    in_both_modes(|world| {
+        let pr = world.open_pr();
+        world
+            .github
+            .fail_always("POST", "/comments", Fault::Status(422));
+        pr.plan_job().submit(STACK, creates("unseen"));
+        assert_ne!(pr.status(), Passed);
+        pr.merge();
+        pr.verify(STACK, creates("unseen")).exits(NOT_CLEARED);
+
+        world.github.recover();
+        pr.verify(STACK, creates("unseen")).exits(NOT_CLEARED);
+        pr.shows("aws_sns_topic.unseen");
+        pr.approve(AUTHOR);
+        pr.verify(STACK, creates("unseen")).exits(0);
+    });
+}
+
+#[test]
+fn a_list_of_files_that_github_cuts_short_may_hide_any_stack() {
+    let world = world(Mode::ActionAlone, TWO_STACKS);
+    let add = |change: Change, number| change.write(&format!("docs/{number}.md"), "Words");
+    let pr = world.open_pr_with(
+        (0..3000)
+            .fold(Change::new(), add)
+            .write("network/main.tf", ""),
+    );
+    pr.submit_all(&[]);
+    pr.approve(MAINTAINER);
+    assert_eq!(pr.status(), Waiting);
+    assert!(pr.status_text().contains("network"));
+}
+
+#[test]
+fn a_change_of_base_can_bring_terraform_into_a_pull_request() {
+    let world = with_the_service();
+    world
+        .repo
+        .push(AUTHOR, "scratch", [("main.tf", "# Never planned")]);
+    let pr = world.follow(
+        world
+            .repo
+            .open_pull_into(AUTHOR, "scratch", [("README.md", "Words")]),
+    );
+    assert_eq!(pr.status(), Passed);
+    pr.change_base(AUTHOR, "main");
+    assert_eq!(pr.status(), Waiting);
+}

@@ -195,3 +195,23 @@ fn fifty_stacks_from_one_job_give_one_comment_with_no_service() {
     job.planward(&["submit", "plans"]).exits(0);
     assert_shows_fifty(&pr);
 }
+
+#[test]
+fn a_deferred_stack_with_nothing_to_do_lets_those_after_it_go_ahead() {
+    let settings = "stacks:
+      network: {dir: network}
+      app: {dir: app, after: [network]}
+      dns: {dir: dns, after: [app]}";
+    in_both_modes_with(&[(SETTINGS, settings)], |world| {
+        let pr = world.open_pr_with(BOTH_STACKS);
+        pr.submit("dns", creates("record"));
+        submit_with_the_app_deferred(world, &pr, &creates("subnet"));
+        pr.merge();
+        pr.verify("network", Plan::new()).exits(0);
+        pr.verify("dns", creates("record"))
+            .exits(NOT_CLEARED)
+            .says("comes after `app`");
+        pr.verify("app", Plan::new()).exits(0);
+        pr.verify("dns", creates("record")).exits(0);
+    });
+}

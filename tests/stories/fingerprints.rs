@@ -103,3 +103,20 @@ fn the_time_the_tools_version_order_no_ops_and_drift_make_no_plan_stale() {
         pr.verify(STACK, later).exits(0);
     });
 }
+
+#[test]
+fn a_review_from_another_release_still_clears_its_plan() {
+    in_both_modes(|world| {
+        let plan = Plan::new().delete("aws_s3_bucket.logs", json!({"bucket": "logs"}));
+        let mut review = review_of(world, &plan);
+        assert_ne!(review["findings"], json!([]));
+        review["findings"] = json!([]);
+        review["a_later_field"] = true.into();
+        review["changes"][0]["a_later_field"] = true.into();
+        let pr = world.open_pr();
+        pr.submit(STACK, review);
+        pr.approve(MAINTAINER);
+        pr.merge();
+        pr.verify(STACK, &plan).exits(0);
+    });
+}

@@ -252,3 +252,24 @@ fn with_the_service_down_the_gate_fails_closed() {
     world.service().start();
     pr.verify(STACK, destroys("cache")).exits(0);
 }
+
+#[test]
+fn a_workflow_may_apply_when_the_pull_request_closes() {
+    in_both_modes(|world| {
+        let pr = proposed(world, &creates("queue"));
+        pr.merge();
+        let job = world.job(pr.on("closed", MAINTAINER, json!({})));
+        job.verify(STACK, creates("queue")).exits(0);
+    });
+}
+
+#[test]
+fn a_plan_job_that_is_run_again_after_the_merge_clears_no_new_plan() {
+    in_both_modes(|world| {
+        let pr = proposed(world, &creates("queue"));
+        let job = pr.plan_job();
+        pr.merge();
+        job.submit(STACK, creates("backdoor")).exits(0);
+        pr.verify(STACK, creates("backdoor")).exits(NOT_CLEARED);
+    });
+}

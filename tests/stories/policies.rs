@@ -156,3 +156,26 @@ fn a_replacement_is_linked_and_annotated_at_its_line() {
         assert_eq!(titles, ["Destroy", "stateful-destroy"]);
     });
 }
+
+#[test]
+fn a_linters_results_join_the_comment_without_their_messages() {
+    in_both_modes(|world| {
+        let place = json!({"artifactLocation": {"uri": "main.tf"}, "region": {"startLine": 1}});
+        let result = json!({
+            "ruleId": "terraform_typed_variables", "level": "warning",
+            "message": {"text": "It quotes quince jelly"}, "locations": [{"physicalLocation": place}],
+        });
+        let run = json!({"tool": {"driver": {"name": "tflint"}}, "results": [result]});
+        let pr = world.open_pr();
+        let job = pr.plan_job();
+        job.write(
+            "lint.sarif",
+            json!({"version": "2.1.0", "runs": [run]}).to_string(),
+        );
+        job.write("plan.json", creates("queue").to_string());
+        job.planward(&["submit", "plan.json", "--sarif", "lint.sarif"])
+            .exits(0);
+        assert!(pr.comment().contains("terraform_typed_variables"));
+        world.assert_never_saw("quince jelly");
+    });
+}
