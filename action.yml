@@ -73,6 +73,9 @@ outputs:
   verdict:
     description: What planward decided.
     value: ${{ steps.run.outputs.verdict }}
+  drift:
+    description: From drift, true or false.
+    value: ${{ steps.run.outputs.drift }}
   review-file:
     description: The path of the redacted review, in JSON.
     value: ${{ steps.run.outputs.review-file }}

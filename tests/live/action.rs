@@ -289,3 +289,100 @@ fn the_scratch_workflow_builds_from_empty_and_always_tears_down() {
     scratch().exits(1).says("exit status 2").says("2 destroyed");
     assert_eq!(team.resources("app"), ["precious"]);
 }
+
+#[test]
+fn the_manuals_single_step_follows_the_label() {
+    let team = Team::new(Mode::ActionAlone);
+    let manual = include_str!("../../docs/action.md");
+    let example = manual
+        .split("```")
+        .find_map(|block| block.strip_prefix("yaml\n"))
+        .unwrap();
+    let (example, source) = (
+        example.replace("OWNER/REPO@COMMIT", ACTION),
+        team.source("default", &["cache"]),
+    );
+    team.apply_by_hand(&source);
+    let files = [
+        ("main.tf", &*source),
+        (".github/workflows/plan.yml", &example),
+    ];
+    team.world.repo.push(MAINTAINER, "main", files);
+
+    let pr = team
+        .world
+        .open_pr_with([("main.tf", &*team.source("default", &[]))]);
+    team.run(pr.on_pull_request(), "plan")
+        .exits(0)
+        .says("Summary - ## planward");
+    assert_eq!(pr.status(), Status::Failed);
+    team.world.github.advance(15);
+    pr.add_label(MAINTAINER, "approve-destroy");
+    team.run(pr.on_label(), "plan").exits(0);
+    assert_eq!(pr.status(), Status::Passed);
+}
+
+#[test]
+fn inits_workflows_plan_and_apply_with_terragrunt() {
+    let team = Team::new(Mode::ActionAlone);
+    let (world, unit) = (
+        &team.world,
+        "terraform {\n  source = \"../modules/app\"\n}\n",
+    );
+    let module = |resources| team.source("app", resources);
+    team.init(
+        &[
+            ("app/terragrunt.hcl", unit),
+            ("modules/app/main.tf", &module(&[])),
+        ],
+        &[],
+    );
+    // Terragrunt is installed already, and a test downloads nothing.
+    let path = ".github/actions/prepare-stack/action.yml";
+    let prepare = String::from_utf8(world.repo.files("main").remove(path).unwrap()).unwrap();
+    let step = "- name: Install Terragrunt\n";
+    assert!(prepare.contains(step));
+    let prepare = prepare.replace(step, &format!("{step}      if: false\n"));
+    world.repo.push(MAINTAINER, "main", [(path, &*prepare)]);
+
+    let pr = world.open_pr_with([("modules/app/main.tf", &*module(&["web"]))]);
+    team.run(pr.on_pull_request(), "planward-plan").exits(0);
+    assert!(pr.comment().contains("terraform_data.web"));
+    team.run(world.repo.on_push(&pr.merge()), "planward-apply")
+        .exits(0);
+    assert_eq!(team.resources("app"), ["web"]);
+}
+
+fn the_drift_workflow_opens_an_issue_and_closes_it(mode: Mode) {
+    let team = Team::new(mode);
+    let (world, source) = (&team.world, team.source("app", &["web"]));
+    team.init(&[("app/main.tf", &source)], &[]);
+    let open_issues = || {
+        team.run(world.repo.on_schedule(), "planward-drift")
+            .exits(0);
+        world
+            .repo
+            .issues()
+            .into_iter()
+            .filter(|issue| issue.closed_at.is_none())
+            .collect::<Vec<_>>()
+    };
+    let issues = open_issues();
+    assert!(
+        matches!(&issues[..], [issue] if issue.body.as_ref().unwrap().contains("terraform_data.web")),
+        "{issues:#?}"
+    );
+    team.apply_by_hand(&source);
+    assert!(open_issues().is_empty());
+    world.assert_never_saw(SECRET);
+}
+
+#[test]
+fn the_drift_workflow_opens_an_issue_and_closes_it_alone() {
+    the_drift_workflow_opens_an_issue_and_closes_it(Mode::ActionAlone);
+}
+
+#[test]
+fn the_drift_workflow_opens_an_issue_and_closes_it_with_the_service() {
+    the_drift_workflow_opens_an_issue_and_closes_it(Mode::Service);
+}

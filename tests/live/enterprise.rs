@@ -8,20 +8,20 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use planward_testkit::cast::MAINTAINER;
-use planward_testkit::{Mode, Outcome, Plan, Port, Status, World, eventually};
+use planward_testkit::{GitHub, Mode, Outcome, Plan, Port, Status, World, eventually};
 use serde_json::json;
 
 use crate::project::{Project, succeeds};
 
 /// TLS in front of the fake GitHub.
-struct Server {
+pub struct Server {
     socat: Child,
     port: Port,
     files: Project,
 }
 
 impl Server {
-    fn before(world: &World) -> Self {
+    pub fn before(github: &GitHub) -> Self {
         let (files, port) = (Project::new(), Port::reserve());
         for certificate in [
             "-subj /CN=authority -keyout ca.key -out ca.pem",
@@ -39,7 +39,7 @@ impl Server {
             "OPENSSL-LISTEN:{},bind=127.0.0.1,reuseaddr,fork,verify=0,cert=cert.pem,key=key.pem",
             port.address().port()
         );
-        let behind = world.github.url().replace("http://", "TCP:");
+        let behind = github.url().replace("http://", "TCP:");
         let socat = files
             .command("socat")
             .args([listen, behind])
@@ -54,11 +54,11 @@ impl Server {
         format!("localhost:{}", self.port.address().port())
     }
 
-    fn api(&self) -> String {
+    pub fn api(&self) -> String {
         format!("https://{}/api/v3", self.host())
     }
 
-    fn authority(&self) -> String {
+    pub fn authority(&self) -> String {
         self.files.path().join("ca.pem").display().to_string()
     }
 }
@@ -108,7 +108,7 @@ fn destroy() -> Plan {
 #[test]
 fn the_service_reaches_github_through_the_proxy_once_it_trusts_the_authority() {
     let world = World::builder(env!("CARGO_BIN_EXE_planward"), Mode::Service).build();
-    let (server, service) = (Server::before(&world), world.service());
+    let (server, service) = (Server::before(&world.github), world.service());
     let (proxy, tunnels) = proxy(&server);
     service.set_env("PLANWARD_GITHUB_API_URL", &server.api());
     service.set_env("HTTPS_PROXY", &proxy);
@@ -136,7 +136,7 @@ fn the_service_reaches_github_through_the_proxy_once_it_trusts_the_authority() {
 #[test]
 fn the_action_alone_does_the_same_and_honours_no_proxy() {
     let world = World::start(env!("CARGO_BIN_EXE_planward"), Mode::ActionAlone);
-    let (server, pr) = (Server::before(&world), world.open_pr());
+    let (server, pr) = (Server::before(&world.github), world.open_pr());
     let (proxy, tunnels) = proxy(&server);
     let job = || {
         pr.plan_job()

@@ -10,7 +10,8 @@ use planward_testkit::{GitHub, Outcome, Port, eventually, http};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
-use crate::cargo::{ROOT, cargo, output};
+use crate::cargo::{ROOT, cargo};
+use crate::enterprise::Server;
 use crate::project::{Project, succeeds};
 
 /// Ends a container's processes.
@@ -44,10 +45,10 @@ fn build_first_stage(work: &Project) {
         .find_map(|line| line.strip_prefix("RUN cargo "))
         .unwrap();
     let args: Vec<&str> = line.split(' ').filter(|arg| *arg != "--release").collect();
-    succeeds(&mut cargo(&args));
+    succeeds(&mut cargo(work.path(), &args));
     let out = work.path().join("stage/out");
     fs::create_dir_all(out.join("data")).unwrap();
-    fs::copy(output().join("debug/planward"), out.join("planward")).unwrap();
+    fs::copy(work.path().join("debug/planward"), out.join("planward")).unwrap();
     fs::copy(
         "/etc/ssl/certs/ca-certificates.crt",
         out.join("ca-certificates.crt"),
@@ -90,7 +91,7 @@ fn the_image_serves_as_a_plain_user_and_checks_its_own_health() {
     ));
 
     let (github, port) = (GitHub::start(), Port::reserve());
-    let run = |command: &[&str]| {
+    let run_with = |options: &[&str], command: &[&str]| {
         let settings = [
             format!("--env=PLANWARD_LISTEN={}", port.address()),
             format!("--env=PLANWARD_PUBLIC_URL={}", port.url()),
@@ -102,9 +103,13 @@ fn the_image_serves_as_a_plain_user_and_checks_its_own_health() {
             format!("--env=PLANWARD_OIDC_ISSUER={}", github.oidc_issuer()),
         ];
         let mut run = buildah(&work, &["run"]);
-        run.args(settings).args(["service", "--"]).args(command);
+        run.args(settings)
+            .args(options)
+            .args(["service", "--"])
+            .args(command);
         run
     };
+    let run = |command: &[&str]| run_with(&[], command);
     let check_health = || Outcome::of(&mut run(&words(&config["Healthcheck"]["Test"])[1..]));
     check_health().exits(1).says("does not answer");
 
@@ -130,7 +135,17 @@ fn the_image_serves_as_a_plain_user_and_checks_its_own_health() {
     assert!(eventually(|| logs().contains("\"code\"")));
     crate::registration::register(&port.url(), &logs());
     assert!(eventually(|| answers("/readyz")), "{}", logs());
-    Outcome::of(&mut run(&["planward", "doctor"])).says("the App has the permissions");
+
+    // A private authority is trusted once it is mounted beside the public ones.
+    let server = Server::before(&github);
+    let api = format!("--env=PLANWARD_GITHUB_API_URL={}", server.api());
+    let mount = format!(
+        "--volume={}:/etc/ssl/certs/private.pem:ro",
+        server.authority()
+    );
+    let doctor = |options: &[&str]| Outcome::of(&mut run_with(options, &["planward", "doctor"]));
+    doctor(&[&api]).says("UnknownIssuer");
+    doctor(&[&api, &mount]).says("the App has the permissions");
 }
 
 #[test]

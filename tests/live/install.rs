@@ -3,13 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-use crate::cargo::{ROOT, cargo, output};
+use crate::cargo::{ROOT, cargo};
 use crate::project::{Project, fixture, succeeds};
 
 /// Installs from `source`, deletes `copy`, and reviews a plan.
 fn installs(source: &[&str], copy: Project) {
     let home = Project::with(&[("main.tf", "resource \"terraform_data\" \"a\" {}")]);
-    let mut install = cargo(&["install", "--locked", "--debug", "--root"]);
+    let mut install = cargo(
+        &home.path().join("target"),
+        &["install", "--locked", "--debug", "--root"],
+    );
     succeeds(install.arg(home.path()).args(source));
     drop(copy);
 
@@ -47,22 +50,21 @@ fn from_a_git_url() {
 
 #[test]
 fn from_the_package() {
-    succeeds(&mut cargo(&[
-        "package",
-        "--locked",
-        "--no-verify",
-        "--allow-dirty",
-        "--package",
-        "planward",
-    ]));
     let (copy, name) = (
         Project::new(),
         concat!("planward-", env!("CARGO_PKG_VERSION")),
     );
+    let package = [
+        "package",
+        "--locked",
+        "--no-verify",
+        "--allow-dirty",
+        "--package=planward",
+    ];
+    succeeds(&mut cargo(copy.path(), &package));
     succeeds(
         copy.command("tar")
-            .arg("-xzf")
-            .arg(output().join(format!("package/{name}.crate"))),
+            .args(["-xzf", &format!("package/{name}.crate")]),
     );
     let unpacked = copy.path().join(name);
     installs(&["--path", unpacked.to_str().unwrap()], copy);
