@@ -81,3 +81,11 @@ jobs:
           command: apply
           <@ steps::plan_inputs("APPLY") @>
 <%- endfor %>
+<%- if it.server.is_none() %>
+
+  # GitHub disables a whole workflow whose schedule is idle, so the drift workflow cannot say that.
+  overdue:
+    name: Look for drift checks that have stopped
+    if: github.ref_name == '<@ it.branch @>'
+    <@ steps::overdue_job() @>
+<%- endif %>

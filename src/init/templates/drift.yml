@@ -6,11 +6,6 @@ on:
   schedule:
     - cron: "23 5 * * *"
   workflow_dispatch:
-<%- if it.server.is_none() %>
-  # GitHub turns idle schedules off, so a push also looks for checks that have stopped arriving.
-  push:
-    branches: [<@ self::quoted(it.branch) @>]
-<%- endif %>
 
 permissions: {}
 
@@ -19,7 +14,7 @@ permissions: {}
 jobs:
   stacks:
     name: Find the stacks
-    if: github.event_name != 'push' && github.ref_name == '<@ it.branch @>'
+    if: github.ref_name == '<@ it.branch @>'
     runs-on: ubuntu-24.04
     permissions:
       contents: read
@@ -46,12 +41,11 @@ jobs:
       <@- steps::id_token() @>
 <%- if it.server.is_none() %>
       issues: write # for the stack's issue
-      pull-requests: read # to find what was merged and never applied
       statuses: write # to record the check
 <%- endif %>
     <@ steps::stack_job() @>
     steps:
-      <@ steps::checkout(true) @>
+      <@ steps::checkout(false) @>
       <@ steps::prepare("PLAN") @>
       - name: Plan
         id: plan
@@ -75,18 +69,5 @@ jobs:
     name: Look for checks that have stopped
     needs: drift
     if: ${{ !cancelled() && github.ref_name == '<@ it.branch @>' }}
-    runs-on: ubuntu-24.04
-    concurrency:
-      group: planward-overdue
-    permissions:
-      contents: read
-      issues: write # for the stacks' issues
-      pull-requests: read # to find what was merged
-      statuses: write # for the record of checks
-    steps:
-      <@ steps::checkout(true) @>
-      - uses: <@ it.action @>
-        with:
-          command: drift
-          args: --overdue
+    <@ steps::overdue_job() @>
 <%- endif %>

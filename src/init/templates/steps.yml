@@ -76,3 +76,17 @@ env:
           redact: ${{ secrets.PLANWARD_REDACT }}<@ outside_environment(role) @>
           key: ${{ secrets.PLANWARD_KEY }}<@ outside_environment(role) @>
 <%- endmacro %>
+
+<% macro overdue_job() -%>
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      issues: write # for the stacks' issues
+      statuses: write # for the record of checks
+    steps:
+      <@ checkout(false) @>
+      - uses: <@ it.action @>
+        with:
+          command: drift
+          args: --overdue
+<%- endmacro %>
