@@ -112,7 +112,8 @@ fn target(request: &Request) -> Option<Target<'_>> {
         let params = bind(&template, rest)?;
         Some((template.len() - params.len(), route, params))
     });
-    let (_, route, params) = candidates.max_by_key(|(literals, ..)| *literals)?;
+    let (_, route, params) =
+        candidates.max_by_key(|(literals, _, params)| (*literals, params.is_empty()))?;
     let rest = rest.iter().map(|segment| format!("/{segment}")).collect();
     Some(Target {
         route,

@@ -110,7 +110,7 @@ fn combined(state: &mut State, call: &Call) -> Answer {
         json!({
             "state": overall, "sha": sha, "total_count": total, "url": call.url.as_str(),
             "statuses": Value::from_iter(page.into_iter().map(simple)),
-            "repository": state.repo_summary_json(call.repo),
+            "repository": state.repo_json(call.repo),
             "commit_url": state.api_url(call.repo, format!("/commits/{sha}")),
         })
     })
