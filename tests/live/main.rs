@@ -5,6 +5,7 @@ mod action;
 mod apply;
 mod cargo;
 mod cloud;
+mod drift;
 mod enterprise;
 mod estate;
 mod gate;
