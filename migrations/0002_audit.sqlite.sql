@@ -23,3 +23,9 @@ CREATE TRIGGER audit_is_never_deleted BEFORE DELETE ON audit
 BEGIN
     SELECT RAISE(ABORT, 'the audit log is append-only');
 END;
+-- `INSERT OR REPLACE` deletes a row without running the trigger above.
+CREATE TRIGGER audit_is_never_replaced BEFORE INSERT ON audit
+WHEN EXISTS (SELECT 1 FROM audit WHERE id = NEW.id AND id > 0)
+BEGIN
+    SELECT RAISE(ABORT, 'the audit log is append-only');
+END;

@@ -4,6 +4,7 @@
 
 mod api;
 pub mod approval;
+mod audit;
 pub mod checks;
 pub mod cli;
 mod clock;

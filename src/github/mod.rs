@@ -13,6 +13,7 @@ mod issues;
 mod people;
 mod pulls;
 mod registration;
+mod sign_in;
 
 pub use actions::{Artifact, Run};
 pub use app::{App, Delivery};
@@ -24,6 +25,7 @@ pub use issues::{Comment, Issue, LabelEvent};
 pub use people::User;
 pub use pulls::Pull;
 pub use registration::{Access, EVENTS, PERMISSIONS, oidc_issuer, web_url};
+pub use sign_in::{Grant, SignIn};
 
 use url::{Host, Url};
 

@@ -15,6 +15,8 @@ const MAX_FILES: usize = 3000;
 #[derive(Clone, Debug, Deserialize)]
 pub struct Pull {
     pub number: i64,
+    #[serde(default)]
+    pub title: String,
     pub html_url: String,
     pub state: String,
     pub user: Option<User>,

@@ -6,7 +6,7 @@ use super::words::code_list;
 use crate::review::Finding;
 
 /// Findings that differ only in their address, in the order of the first of each. None is empty.
-pub fn grouped(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+pub fn grouped<'r>(findings: impl IntoIterator<Item = &'r Finding>) -> Vec<Vec<&'r Finding>> {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     let mut alike = HashMap::new();
     for finding in findings {

@@ -4,6 +4,7 @@ pub mod comment;
 pub mod diff;
 pub mod entries;
 pub mod findings;
+pub mod html;
 mod inert;
 pub mod markdown;
 mod stale;

@@ -10,6 +10,7 @@ mod intake;
 mod jobs;
 mod logs;
 mod metrics;
+mod pages;
 mod recent;
 mod service;
 mod settings;
@@ -81,6 +82,7 @@ fn routes(service: Arc<Service>) -> Router {
         .route("/metrics", get(health::metrics))
         .route("/setup", any(setup::closed))
         .nest("/api/v1", api::routes())
+        .merge(pages::routes(&service))
         .with_state(service)
 }
 

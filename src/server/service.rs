@@ -7,6 +7,7 @@ use tokio::sync::{Notify, Semaphore};
 
 use super::api::Issuer;
 use super::metrics::Metrics;
+use super::pages::Site;
 use super::recent::Recent;
 use super::settings::Settings;
 use super::{Credentials, SettingError};
@@ -29,6 +30,7 @@ pub struct Service {
     pub issuer: Issuer,
     pub key: Option<Key>,
     pub metrics: Metrics,
+    pub site: Site,
     /// A permit for each plan that may be in memory.
     pub plans: Semaphore,
     /// A permit for each byte of webhook that may be in memory.
@@ -73,6 +75,7 @@ impl Service {
                 &settings.public_url,
             ),
             key: Key::from_env(),
+            site: Site::new(&settings, &credentials, &connection),
             metrics: Metrics::new(connection.calls),
             plans: Semaphore::new(settings.max_plans),
             webhook_bytes: Semaphore::new(WEBHOOK_BYTES),

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::IsTerminal;
 use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -39,9 +40,26 @@ pub struct Database {
 
 impl Database {
     pub async fn open(&self) -> Result<Store, SettingError> {
-        let url = Some(self.database_url.trim()).filter(|url| !url.is_empty());
-        let store = Store::open(url.unwrap_or(store::DEFAULT_URL)).await;
+        let store = Store::open(self.url()).await;
         store.map_err(|error| SettingError::new("DATABASE_URL", error))
+    }
+
+    /// Makes no SQLite file, since a new one would pass for a service with nothing to report.
+    pub async fn open_existing(&self) -> Result<Store, SettingError> {
+        let file = self
+            .url()
+            .strip_prefix("sqlite:")
+            .filter(|it| !it.contains(['?', '%']));
+        if file.is_some_and(|file| !Path::new(file.strip_prefix("//").unwrap_or(file)).exists()) {
+            let problem = "there is no such file\nhelp: give the address that `planward serve` uses, or run this in its directory";
+            return Err(SettingError::new("DATABASE_URL", problem));
+        }
+        self.open().await
+    }
+
+    fn url(&self) -> &str {
+        let url = Some(self.database_url.trim()).filter(|url| !url.is_empty());
+        url.unwrap_or(store::DEFAULT_URL)
     }
 }
 

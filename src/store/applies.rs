@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{AuditRecord, Result, Store, digest, from_json, from_now, now, time, to_json, word};
 use crate::approval::ApplyResult;
 use crate::fingerprint::Fingerprint;
+use crate::gate::Verdict;
 use crate::names::{Sha, StackName};
 
 /// A plan that the gate let through, with what its receipt will need.
@@ -25,6 +26,8 @@ pub struct Apply {
     pub spends: Vec<(i64, i64)>,
     /// The `seq` of its pass, when the commit is on the stack's branch.
     pub pass: Option<i64>,
+    /// What the gate said, once it has let the plan through.
+    pub verdict: Option<Verdict>,
 }
 
 impl Apply {

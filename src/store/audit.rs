@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{RepoRow, Result, Store, now, word};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum AuditEvent {
     Shown,
@@ -16,6 +16,12 @@ pub enum AuditEvent {
     BreakGlass,
     Applied,
     ApplyFailed,
+}
+
+impl AuditEvent {
+    pub fn name(self) -> String {
+        word(&self)
+    }
 }
 
 /// What an event was about. Nothing in it comes from a plan's values.
@@ -50,7 +56,7 @@ impl Store {
         .bind(repo.id)
         .bind(repo.name.as_str())
         .bind(&record.stack)
-        .bind(word(&event))
+        .bind(event.name())
         .bind(record.pull)
         .bind(record.commit.as_deref())
         .bind(record.fingerprint.as_deref())

@@ -30,6 +30,11 @@ const MIGRATIONS: &[(&str, &str, &str)] = &[
         include_str!("../../migrations/0003_drift.sql"),
         include_str!("../../migrations/0003_drift.sql"),
     ),
+    (
+        "sessions",
+        include_str!("../../migrations/0004_sessions.sql"),
+        include_str!("../../migrations/0004_sessions.sql"),
+    ),
 ];
 
 impl Store {

@@ -16,6 +16,8 @@ const OLD_PULLS: [&str; 3] = [
     "DELETE FROM pulls WHERE is_open = 0 AND updated_at < $1",
 ];
 
+const OLD_SESSIONS: &str = "DELETE FROM sessions WHERE expires_at < $1";
+
 const OLD_EVENTS: [&str; 2] = [
     "DELETE FROM deliveries WHERE dispatched = 1 AND received_at < $1",
     "DELETE FROM jobs WHERE set_aside = 1 AND requested_at < $1",
@@ -23,12 +25,12 @@ const OLD_EVENTS: [&str; 2] = [
 
 impl Store {
     /// Deletes the reviews of closed pull requests that nothing has touched for `days`, and old
-    /// deliveries. Returns the number of rows.
+    /// deliveries and sessions. Returns the number of rows.
     pub async fn tidy(&self, days: u32) -> Result<u64> {
         let pulls = OLD_PULLS.map(|sql| (sql, i64::from(days)));
         let events = OLD_EVENTS.map(|sql| (sql, DELIVERY_DAYS));
         let mut deleted = 0;
-        for (sql, days) in pulls.into_iter().chain(events) {
+        for (sql, days) in pulls.into_iter().chain(events).chain([(OLD_SESSIONS, 0)]) {
             let query = sqlx::query(sql).bind(now() - days * DAY);
             deleted += query.execute(&self.writes).await?.rows_affected();
         }

@@ -1,5 +1,6 @@
 //! The commands for whoever runs the service.
 
+mod audit;
 mod doctor;
 mod health;
 mod jobs;
@@ -20,6 +21,8 @@ pub enum Command {
     Doctor(Box<doctor::Args>),
     /// Exit 0 if the service on this machine is alive
     Health(health::Args),
+    /// Search and export the service's audit log, or say which commit is live in each stack
+    Audit(audit::Args),
 }
 
 pub fn run(command: Command) -> Outcome {
@@ -27,6 +30,7 @@ pub fn run(command: Command) -> Outcome {
         match command {
             Command::Serve(flags) => Ok(server::serve(*flags).await.map(|()| Exit::Fine)?),
             Command::Token(args) => token::run(args).await,
+            Command::Audit(args) => audit::run(args).await,
             Command::Jobs(args) => jobs::run(args).await,
             Command::Doctor(args) => doctor::run(*args).await,
             Command::Health(args) => health::run(args).await,

@@ -6,6 +6,12 @@ use crate::approval::{ApplyResult, Refusal, Row, State, Subject};
 use crate::config::StackRules;
 use crate::render::markdown::{code, text};
 
+/// Paragraphs of Markdown: the next step, then any remarks.
+pub fn advice(row: &Row, scene: &Scene) -> Vec<String> {
+    let step = next_step(row, scene);
+    step.into_iter().chain(remarks(row, scene)).collect()
+}
+
 pub(super) fn next_step(row: &Row, scene: &Scene) -> Option<String> {
     let label = code(&scene.config.label);
     let then = if scene.merged {

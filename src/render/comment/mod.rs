@@ -6,12 +6,13 @@ mod sections;
 mod verdict;
 mod words;
 
-pub use advice::why_refused;
+pub use advice::{advice, why_refused};
 pub use layout::{MARKER, Parsed, Section, assemble};
 pub use sections::{outlines, sections};
-pub use verdict::top;
-pub use words::{HELD_BY, headline, held_by, state_words};
+pub use verdict::{top, urgency};
+pub use words::{HELD_BY, headline, held_by, plain_name, state_words};
 
+use super::markdown::SourceLinks;
 use crate::config::Config;
 use crate::names::{Sha, StackName};
 
@@ -29,6 +30,13 @@ pub struct Scene<'a> {
 }
 
 impl Scene<'_> {
+    pub fn source_links(&self) -> SourceLinks {
+        SourceLinks {
+            head: format!("{}/blob/{}/", self.repo_url, self.head),
+            base: format!("{}/blob/{}/", self.repo_url, self.base),
+        }
+    }
+
     fn review_page(&self, stack: &StackName) -> Option<String> {
         self.pages.map(|pages| format!("{pages}/stacks/{stack}"))
     }
@@ -42,7 +50,7 @@ pub fn link(words: &str, address: Option<&str>) -> String {
     }
 }
 
-fn web_address(address: &str) -> Option<String> {
+pub(super) fn web_address(address: &str) -> Option<String> {
     let url = url::Url::parse(address).ok()?;
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~:/?#=&%+".contains(&byte);
     (matches!(url.scheme(), "http" | "https") && url.as_str().bytes().all(is_plain))

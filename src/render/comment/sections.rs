@@ -4,7 +4,7 @@ use super::layout::{LIMIT, MARKER};
 use super::verdict::top_room;
 use super::{Scene, Section};
 use crate::approval::{Demand, Row};
-use crate::render::markdown::{self, BodyOptions, SourceLinks};
+use crate::render::markdown::{self, BodyOptions};
 use crate::review;
 
 /// A plan with less room than this is left to the table.
@@ -93,10 +93,7 @@ fn body(row: &Row, scene: &Scene, budget: usize) -> Option<String> {
     let options = BodyOptions {
         budget,
         whole_review: whole_review.as_deref(),
-        source: Some(SourceLinks {
-            head: format!("{}/blob/{}/", scene.repo_url, scene.head),
-            base: format!("{}/blob/{}/", scene.repo_url, scene.base),
-        }),
+        source: Some(scene.source_links()),
         since: since.as_ref(),
     };
     Some(markdown::body(review, &options))

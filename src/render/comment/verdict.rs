@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::advice::{next_step, remarks};
+use super::advice::{advice, next_step, remarks};
 use super::words::{
     headline, icon, label, name, people, progress, rank, reviewers, rules, state_words,
 };
@@ -17,6 +17,16 @@ pub(super) fn top_room(subjects: usize) -> usize {
     (4000 + 400 * subjects).min(30_000)
 }
 
+/// The greater this is, the sooner a reader should see the row.
+pub fn urgency(row: &Row, counts: Option<Counts>) -> impl Ord + use<> {
+    let destroys = counts.map(|it| (it.delete + it.replace, it.update + it.create));
+    (
+        row.state.conclusion() == Conclusion::Fail,
+        destroys,
+        rank(row),
+    )
+}
+
 /// The verdict on `rows`, with the most dangerous first. Puts `sections` in the same order.
 pub fn top(rows: &[&Row], sections: &mut [Section], scene: &Scene) -> String {
     let section = |row: &Row| sections.iter().find(|it| it.subject == row.subject);
@@ -27,14 +37,7 @@ pub fn top(rows: &[&Row], sections: &mut [Section], scene: &Scene) -> String {
     };
     let mut rows: Vec<(&Row, Option<Counts>)> =
         rows.iter().map(|&row| (row, counts(row))).collect();
-    rows.sort_by_key(|(row, counts)| {
-        let destroys = counts.map(|it| (it.delete + it.replace, it.update + it.create));
-        Reverse((
-            row.state.conclusion() == Conclusion::Fail,
-            destroys,
-            rank(row),
-        ))
-    });
+    rows.sort_by_key(|(row, counts)| Reverse(urgency(row, *counts)));
     let room = top_room(sections.len());
     sections.sort_by_key(|it| rows.iter().position(|(row, _)| row.subject == it.subject));
 
@@ -68,7 +71,7 @@ fn one(row: &Row, scene: &Scene) -> Vec<String> {
         state_words(row),
         name(row, scene)
     );
-    let notes = next_step(row, scene).into_iter().chain(remarks(row, scene));
+    let notes = advice(row, scene).into_iter();
     std::iter::once(heading)
         .chain(notes.map(|note| note + "\n"))
         .collect()

@@ -75,7 +75,7 @@ pub(super) fn progress(row: &Row) -> String {
     }
 }
 
-fn plain_name(subject: &Subject) -> String {
+pub fn plain_name(subject: &Subject) -> String {
     match subject {
         Subject::Rules => "planward's settings".into(),
         Subject::Stack(name) => name.to_string(),

@@ -5,8 +5,10 @@
 mod budget;
 mod escape;
 mod pieces;
+mod source;
 
 pub use escape::{code, prose, text};
+pub use source::SourceLinks;
 
 use super::words::{self, counted};
 use crate::review::{Comparison, Review};
@@ -36,13 +38,6 @@ impl Default for BodyOptions<'_> {
             since: None,
         }
     }
-}
-
-/// What a file's path is appended to, to link to it in the head commit and in the base commit.
-#[derive(Clone, Debug)]
-pub struct SourceLinks {
-    pub head: String,
-    pub base: String,
 }
 
 /// The counts, each destroy, the findings, then all else, folded. Detail goes in steps until it

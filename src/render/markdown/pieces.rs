@@ -1,7 +1,6 @@
 //! The parts of a review that are shown, shortened or left out one by one.
 
 use hashbrown::HashSet;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::BodyOptions;
 use super::escape::{code, fenced, prose};
@@ -11,12 +10,6 @@ use crate::render::inert::{inert, shortened};
 use crate::render::words::{self, code_list};
 use crate::render::{findings, stale};
 use crate::review::{Action, Comparison, Danger, Finding, Location, Review};
-
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_');
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
@@ -237,23 +230,7 @@ fn finding(group: &[&Finding], most: usize, options: &BodyOptions<'_>) -> (Strin
 }
 
 fn link(location: Option<&Location>, options: &BodyOptions<'_>) -> String {
-    let Some((at, source)) = location.zip(options.source.as_ref()) else {
-        return String::new();
-    };
-    // A received review could point outside the repository.
-    if at.path.len() > 300 || at.path.split('/').any(|it| matches!(it, "" | "." | "..")) {
-        return String::new();
-    }
-    let commit = if at.in_base {
-        &source.base
-    } else {
-        &source.head
-    };
-    let file = at.path.rsplit('/').next().unwrap_or_default();
-    let path = utf8_percent_encode(&at.path, IN_PATH);
-    format!(
-        " <sub>[{}]({commit}{path}#L{})</sub>",
-        code(&format!("{file}:{}", at.line)),
-        at.line
-    )
+    let link = location.and_then(|at| options.source.as_ref()?.link(at));
+    link.map(|(words, address)| format!(" <sub>[{}]({address})</sub>", code(&words)))
+        .unwrap_or_default()
 }

@@ -12,6 +12,7 @@ use http::{HeaderMap, StatusCode};
 use super::caller::{Caller, bearer};
 use crate::api::{Applied, ReceiptRequest};
 use crate::approval::{ApplyResult, Receipt};
+use crate::gate::Verdict;
 use crate::server::Service;
 use crate::server::failure::{Failure, Result};
 use crate::store::{Apply, AuditEvent, PullKey, Task};
@@ -107,7 +108,8 @@ async fn record(service: &Service, apply: &Apply, result: ApplyResult) -> Result
         } else {
             AuditEvent::Applied
         };
-        store.audit(&repo, event, &apply.audit_record(None)).await?;
+        let record = apply.audit_record(apply.verdict.map(Verdict::name));
+        store.audit(&repo, event, &record).await?;
     }
     Ok(())
 }

@@ -105,6 +105,7 @@ impl<'a> Passage<'a> {
     /// Records the pass and starts the apply, if there is one. Returns the length of its claim.
     pub async fn let_through(&mut self, verdict: Verdict) -> Result<Option<u64>> {
         let (store, lease) = (&self.service.store, self.service.settings.apply_lease);
+        self.apply.verdict = Some(verdict);
         // Whatever else gets through was never held to the gate, and is not held to a claim either.
         let is_binding = verdict == Verdict::Cleared;
         let Some(secret) = self.secret.filter(|_| verdict != Verdict::NoChanges) else {

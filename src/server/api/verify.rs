@@ -42,6 +42,7 @@ pub async fn verify(
         run_url: caller.run_url(&service, request.run_url.clone()),
         spends: Vec::new(),
         pass: None,
+        verdict: None,
     };
     let passage = Passage::new(&service, &caller.repo, apply, request.apply.as_deref());
     let reply = match &request.break_glass {

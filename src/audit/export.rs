@@ -1,0 +1,141 @@
+//! Events as lines for a terminal, a program or a spreadsheet. Each ends with its line break.
+
+use serde::Serialize;
+
+use super::{Live, grounds, when};
+use crate::render::inert;
+use crate::store::{AuditEvent, AuditRow};
+
+pub const CSV_HEADER: &str =
+    "id,at,repo_id,repo,stack,event,pr,commit,fingerprint,actor,approvers,run_url,detail\r\n";
+
+/// The public form of an event. Fields are only ever added.
+#[derive(Serialize)]
+struct Exported<'a> {
+    id: i64,
+    at: String,
+    repo_id: i64,
+    repo: &'a str,
+    stack: &'a str,
+    event: AuditEvent,
+    pr: Option<i64>,
+    commit: Option<&'a str>,
+    fingerprint: Option<&'a str>,
+    actor: Option<&'a str>,
+    approvers: &'a [String],
+    run_url: Option<&'a str>,
+    detail: Option<&'a str>,
+}
+
+impl<'a> From<&'a AuditRow> for Exported<'a> {
+    fn from(row: &'a AuditRow) -> Self {
+        let record = &row.record;
+        Self {
+            id: row.id,
+            at: format!("{:.3}", row.at),
+            repo_id: row.repo_id,
+            repo: &row.repo,
+            stack: &record.stack,
+            event: row.event,
+            pr: record.pull,
+            commit: record.commit.as_deref(),
+            fingerprint: record.fingerprint.as_deref(),
+            actor: record.actor.as_deref(),
+            approvers: &record.approvers,
+            run_url: record.run_url.as_deref(),
+            detail: record.detail.as_deref(),
+        }
+    }
+}
+
+pub fn json(row: &AuditRow) -> String {
+    serde_json::to_string(&Exported::from(row)).expect("an event holds no map") + "\n"
+}
+
+pub fn csv(row: &AuditRow) -> String {
+    let it = Exported::from(row);
+    let cells = [
+        &it.id.to_string(),
+        &it.at,
+        &it.repo_id.to_string(),
+        it.repo,
+        it.stack,
+        &it.event.name(),
+        &it.pr.map(|number| number.to_string()).unwrap_or_default(),
+        it.commit.unwrap_or_default(),
+        it.fingerprint.unwrap_or_default(),
+        it.actor.unwrap_or_default(),
+        &it.approvers.join(" "),
+        it.run_url.unwrap_or_default(),
+        it.detail.unwrap_or_default(),
+    ];
+    cells.map(cell).join(",") + "\r\n"
+}
+
+/// An apostrophe goes before whatever a spreadsheet would run: at the start, and after each
+/// semicolon, where one that is set to another language starts a cell.
+fn cell(text: &str) -> String {
+    let disarm = |part: &str| {
+        let start = part.trim_start_matches(|it: char| it.is_whitespace() || it == '"');
+        let is_formula = start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        format!("{}{part}", if is_formula { "'" } else { "" })
+    };
+    let text: String = inert(text).split_inclusive(';').map(disarm).collect();
+    match text.contains([',', ';', '"']) {
+        true => format!("\"{}\"", text.replace('"', "\"\"")),
+        false => text,
+    }
+}
+
+pub fn text(row: &AuditRow) -> String {
+    let record = &row.record;
+    let facts = [
+        Some(record.stack.clone()),
+        record.commit.as_ref().map(|commit| format!("{commit:.7}")),
+        record.actor.as_ref().map(|actor| format!("by {actor}")),
+        (!record.approvers.is_empty()).then(|| grounds(row)),
+        record.detail.as_ref().map(|detail| format!("({detail})")),
+    ];
+    let line = format!(
+        "{}  {:16}  {}{}  {}",
+        row.at.strftime("%FT%TZ"),
+        row.event.name(),
+        row.repo,
+        record
+            .pull
+            .map(|number| format!("#{number}"))
+            .unwrap_or_default(),
+        facts.into_iter().flatten().collect::<Vec<_>>().join("  ")
+    );
+    inert(&line) + "\n"
+}
+
+/// Which commit is live in a stack, and who approved it.
+pub fn answer(live: &Live) -> String {
+    let name = format!("{} {}", live.repo, live.stack);
+    let mut lines = match &live.applied {
+        None => vec![format!("{name}: no apply is known to have succeeded")],
+        Some(row) => {
+            let record = &row.record;
+            let pull = record
+                .pull
+                .map(|number| format!("pull request #{number}, "));
+            let mut lines = vec![
+                format!(
+                    "{name}: {} is live",
+                    record.commit.as_deref().unwrap_or_default()
+                ),
+                format!("  {}{}", pull.unwrap_or_default(), grounds(row)),
+                format!(
+                    "  applied at {} by {}",
+                    when(row.at),
+                    record.actor.as_deref().unwrap_or_default()
+                ),
+            ];
+            lines.extend(record.run_url.iter().map(|url| format!("  {url}")));
+            lines
+        }
+    };
+    lines.extend(live.doubts().iter().map(|doubt| format!("  {doubt}")));
+    lines.iter().map(|line| inert(line) + "\n").collect()
+}

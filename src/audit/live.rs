@@ -1,0 +1,78 @@
+//! Works out from the audit log which commit is live in each stack.
+
+use std::collections::BTreeMap;
+
+use super::{grounds, when};
+use crate::store::{AuditEvent, AuditRow};
+
+/// The events that say what state one stack is in.
+pub struct Live {
+    /// The stack's name, and its repository's, in the newest of them.
+    pub repo: String,
+    pub stack: String,
+    /// The last apply that succeeded.
+    pub applied: Option<AuditRow>,
+    /// The last that failed after it.
+    pub failed: Option<AuditRow>,
+    /// A plan that was let through after both, and of whose apply nothing was heard.
+    pub unreported: Option<AuditRow>,
+}
+
+/// `changes` is what [`crate::store::Store::last_changes`] returns.
+pub fn live(changes: Vec<AuditRow>) -> Vec<Live> {
+    let mut stacks: BTreeMap<(i64, String), Live> = BTreeMap::new();
+    for row in changes {
+        let key = (row.repo_id, row.record.stack.to_ascii_lowercase());
+        let (applied, failed) = stacks
+            .remove(&key)
+            .map_or((None, None), |it| (it.applied, it.failed));
+        let (repo, stack) = (row.repo.clone(), row.record.stack.clone());
+        let (applied, failed, unreported) = match row.event {
+            AuditEvent::Applied => (Some(row), None, None),
+            AuditEvent::ApplyFailed => (applied, Some(row), None),
+            _ => (applied, failed, Some(row)),
+        };
+        stacks.insert(
+            key,
+            Live {
+                repo,
+                stack,
+                applied,
+                failed,
+                unreported,
+            },
+        );
+    }
+    stacks.into_values().collect()
+}
+
+impl Live {
+    /// Oldest first.
+    pub fn rows(&self) -> impl Iterator<Item = &AuditRow> {
+        [&self.applied, &self.failed, &self.unreported]
+            .into_iter()
+            .flatten()
+    }
+
+    /// Why the stack may not be as its last apply left it.
+    pub fn doubts(&self) -> Vec<String> {
+        let commit =
+            |row: &AuditRow| format!("{:.7}", row.record.commit.as_deref().unwrap_or_default());
+        let failed = self.failed.iter().map(|row| {
+            format!(
+                "The apply of {} failed at {}, so part of it may be live.",
+                commit(row),
+                when(row.at)
+            )
+        });
+        let unreported = self.unreported.iter().map(|row| {
+            format!(
+                "{} passed the gate at {} ({}), and no apply of it has been reported.",
+                commit(row),
+                when(row.at),
+                grounds(row)
+            )
+        });
+        failed.chain(unreported).collect()
+    }
+}

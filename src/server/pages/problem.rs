@@ -1,0 +1,142 @@
+//! Why there is no page to show. None of these names a repository.
+
+use askama::Template;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+
+use super::frame::Page;
+use crate::render::html::{Link, Prose};
+use crate::{github, ledger, store};
+
+pub type Result<T> = std::result::Result<T, Problem>;
+
+pub enum Problem {
+    NotConfigured,
+    /// With where to sign in.
+    SignedOut(String),
+    /// GitHub no longer takes the person's token.
+    Revoked,
+    SignInFailed {
+        why: &'static str,
+        again: String,
+    },
+    /// It does not exist, or is not for this person: the page is the same.
+    NotFound,
+    BadQuery,
+    Unavailable(&'static str),
+}
+
+#[derive(Template)]
+#[template(path = "pages/problem.html")]
+struct Notice {
+    title: &'static str,
+    text: Prose,
+    action: Option<Link>,
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let sign_in = |href| Some(Link::new("Sign in with GitHub", href));
+        let (status, title, text, action) = match self {
+            Self::NotConfigured => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "Sign-in is not set up",
+                "These pages need the GitHub App's client id and secret. Whoever runs this service can set \
+                 `PLANWARD_CLIENT_ID` and `PLANWARD_CLIENT_SECRET`, and give the App the callback URL \
+                 `/auth/callback` under this address. Comments, checks and the gate work without them.",
+                None,
+            ),
+            Self::SignedOut(href) => (
+                StatusCode::UNAUTHORIZED,
+                "Sign in to planward",
+                "You will see the plans, stacks and history of the repositories that you can read on GitHub.",
+                sign_in(href),
+            ),
+            // The layer that checks sessions ends this one, and answers instead.
+            Self::Revoked => return StatusCode::UNAUTHORIZED.into_response(),
+            Self::SignInFailed { why, again } => (
+                StatusCode::BAD_REQUEST,
+                "You are not signed in",
+                why,
+                sign_in(again),
+            ),
+            Self::NotFound => (
+                StatusCode::NOT_FOUND,
+                "Nothing to show here",
+                "There is no such page, or your GitHub account cannot read its repository. If your \
+                 organisation uses single sign-on, start a session with it on GitHub, then sign out here \
+                 and sign in again.",
+                None,
+            ),
+            Self::BadQuery => (
+                StatusCode::BAD_REQUEST,
+                "This filter cannot be read",
+                "Go back and correct it, or remove what follows `?` in the address.",
+                None,
+            ),
+            Self::Unavailable(why) => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "This page cannot be shown now",
+                why,
+                None,
+            ),
+        };
+        let mut page = Page::new(
+            title,
+            &Notice {
+                title,
+                text: Prose::sentence(text),
+                action,
+            },
+        );
+        page.status = status;
+        page.into_response()
+    }
+}
+
+impl From<github::Error> for Problem {
+    fn from(error: github::Error) -> Self {
+        if error.has_status(404) {
+            return Self::NotFound;
+        }
+        tracing::warn!(%error, "a page failed");
+        Self::Unavailable(match error {
+            github::Error::RateLimited { .. } => "GitHub's rate limit is used up. Try again later.",
+            github::Error::Unavailable { .. } => "GitHub did not answer. Try again in a moment.",
+            _ => {
+                "GitHub refused the App. Check that it is installed here and is not suspended; `planward doctor` says what is missing."
+            }
+        })
+    }
+}
+
+impl From<store::Error> for Problem {
+    fn from(error: store::Error) -> Self {
+        tracing::error!(%error, "the database failed");
+        Self::Unavailable("The service's database failed. Try again; its log has the cause.")
+    }
+}
+
+impl From<ledger::Error> for Problem {
+    fn from(error: ledger::Error) -> Self {
+        match error {
+            ledger::Error::GitHub(error) => error.into(),
+            ledger::Error::Store(error) => error.into(),
+            ledger::Error::OtherRepository => Self::NotFound,
+            _ => Self::Unavailable("The pull request changed while it was being read. Try again."),
+        }
+    }
+}
+
+impl From<PathRejection> for Problem {
+    fn from(_: PathRejection) -> Self {
+        Self::NotFound
+    }
+}
+
+impl From<QueryRejection> for Problem {
+    fn from(_: QueryRejection) -> Self {
+        Self::BadQuery
+    }
+}
