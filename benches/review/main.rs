@@ -28,7 +28,7 @@ fn main() -> ExitCode {
         .find(|it| !it.starts_with('-'))
         .map(|it| read(Path::new(&it)));
     let size = given.as_ref().map_or(DEFAULT_SIZE, Vec::len);
-    let resources = (size * 600).div_ceil(generate::plan(600, 60).len());
+    let resources = (size * 1000).div_ceil(generate::plan(1000, 10).len());
     let secrets = resources / 10;
     let mut plans = vec![
         ("generated", generate::plan(resources, secrets)),

@@ -14,12 +14,12 @@ use argon2::{Algorithm, Argon2, Params, Version};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use describe::Describer;
 pub(crate) use provider::is_setting;
 
 use crate::config::AttributePattern;
-use crate::plan::{Action, Plan, Tracer};
+use crate::plan::{Effects, Plan, Tracer};
 use canonical::{Digest, Writer};
+use describe::Describer;
 
 /// The name of a plan: `pw1:` and 40 hexadecimal digits, then `.` and the key's id if it is keyed.
 #[derive(
@@ -37,17 +37,25 @@ pub struct InvalidFingerprint;
 impl Fingerprint {
     /// The fingerprint of a whole plan.
     pub fn of(plan: &Plan, ignore: &[AttributePattern], key: Option<&Key>) -> Self {
-        let tracer = Tracer::new(plan);
-        let mut describer = Describer::new(&tracer, ignore);
-        for change in plan.changes().filter(|it| !it.is_plain_no_op()) {
-            describer.change(change);
-        }
-        for output in plan.outputs().filter(|it| it.action() != Action::NoOp) {
-            describer.output(output);
-        }
-        for invocation in plan.field("action_invocations").items() {
-            describer.invocation(invocation);
-        }
+        Self::of_effects(&Effects::of(plan), &Tracer::new(plan), ignore, key)
+    }
+
+    pub(crate) fn of_effects<'a>(
+        effects: &Effects<'a>,
+        tracer: &Tracer<'a>,
+        ignore: &'a [AttributePattern],
+        key: Option<&Key>,
+    ) -> Self {
+        let mut describer = Describer::new(tracer, ignore);
+        effects
+            .resources
+            .iter()
+            .for_each(|it| describer.change(*it));
+        effects.outputs.iter().for_each(|it| describer.output(*it));
+        effects
+            .invocations
+            .iter()
+            .for_each(|it| describer.invocation(*it));
         describer.finish(key)
     }
 

@@ -20,6 +20,26 @@ pub use value::{Kind, Step, Value, dotted};
 /// A plan that did not error.
 pub struct Plan(Json);
 
+/// All that an apply does, or a part of it.
+pub(crate) struct Effects<'a> {
+    pub resources: Vec<ResourceChange<'a>>,
+    pub outputs: Vec<OutputChange<'a>>,
+    pub invocations: Vec<Value<'a>>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn of(plan: &'a Plan) -> Self {
+        Self {
+            resources: plan.changes().filter(|it| !it.is_plain_no_op()).collect(),
+            outputs: plan
+                .outputs()
+                .filter(|it| it.action() != Action::NoOp)
+                .collect(),
+            invocations: plan.field("action_invocations").items().collect(),
+        }
+    }
+}
+
 impl Plan {
     /// Reads a plan in UTF-8, or in UTF-16 with a byte order mark.
     pub fn parse(bytes: Vec<u8>) -> Result<Self, PlanError> {

@@ -38,8 +38,16 @@ impl<'s> Search<'s> {
 
     /// What to hide, in order and without overlaps.
     pub fn spans(self, text: &str) -> Vec<Span> {
+        // A plan repeats its keys and its short values thousands of times.
+        let is_memorable = text.len() <= 80 && self.least == Reach::Word && self.digests.is_empty();
+        if is_memorable && self.secrets.harmless.borrow().contains(text) {
+            return Vec::new();
+        }
         let mut found = self.copies(text);
         look_alikes(text, &mut found);
+        if is_memorable && found.is_empty() {
+            self.secrets.remember_harmless(text);
+        }
         merge(text, found)
     }
 

@@ -1,6 +1,6 @@
 //! The set of known secrets, and what else each one gives away: its parts, encodings and digests.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use hashbrown::HashSet;
 use sha2::Digest;
@@ -23,6 +23,8 @@ pub struct Secrets {
     /// Exactly as they were found, for their digests.
     exact: HashSet<Box<[u8]>>,
     digests: OnceCell<HashSet<DigestStart>>,
+    /// Recent texts in which a search found nothing. No secret is added once searching has begun.
+    pub(super) harmless: RefCell<HashSet<Box<str>>>,
 }
 
 impl Secrets {
@@ -175,6 +177,15 @@ impl Secrets {
         {
             self.add_found_in_nested(&decoded, depth + 1);
         }
+    }
+
+    pub(super) fn remember_harmless(&self, text: &str) {
+        const MOST: usize = 4096;
+        let mut harmless = self.harmless.borrow_mut();
+        if harmless.len() >= MOST {
+            harmless.clear();
+        }
+        harmless.insert(text.into());
     }
 
     /// Whether the bytes are a digest of a secret.

@@ -278,6 +278,7 @@ impl Differ<'_> {
         if op == Op::Change && nodes.iter().all(|it| it.op == Op::Keep) {
             nodes.clear();
         }
+        nodes.shrink_to_fit();
         nodes
     }
 
@@ -315,6 +316,7 @@ impl Differ<'_> {
                 &mut nodes,
             );
         }
+        nodes.shrink_to_fit();
         nodes
     }
 

@@ -2,6 +2,7 @@
 
 mod align;
 mod build;
+mod changes;
 mod compare;
 mod dependencies;
 mod differ;

@@ -1,0 +1,311 @@
+//! Makes the entry for one resource, output or provider action.
+
+use std::collections::BTreeSet;
+
+use super::dependencies::Dependencies;
+use super::differ::{Differ, Place};
+use super::document::{Action, Change, Import, Replacement};
+use super::findings::Exposure;
+use super::tree::{Body, Key, Leaf, Node, Op};
+use crate::checks::Evidence;
+use crate::config::Config;
+use crate::plan::{self, Attribute, OutputChange, Plan, ResourceChange, Step, Value};
+use crate::redact::{DigestStart, Named, Reason, Redactor};
+
+pub struct Builder<'b, 'a> {
+    pub redactor: &'b Redactor,
+    pub config: &'b Config,
+    /// Only when its source is this plan's.
+    pub evidence: Option<&'b Evidence>,
+    pub dependencies: Dependencies<'b, 'a>,
+    pub exposures: Vec<Exposure>,
+}
+
+impl<'b, 'a: 'b> Builder<'b, 'a> {
+    fn differ<'d>(
+        &self,
+        resource_type: &str,
+        address: &'d str,
+        digests: &'d [DigestStart],
+    ) -> Differ<'d>
+    where
+        'b: 'd,
+    {
+        Differ {
+            redactor: self.redactor,
+            search: self.redactor.search().with_digests(digests),
+            named: Named::new(&self.config.redact.attributes, resource_type, address),
+            address,
+            is_replacement: false,
+        }
+    }
+
+    /// What happens to a resource, without its attributes.
+    pub fn outline(&self, raw: ResourceChange<'a>) -> Change {
+        let text = |text: &str| self.redactor.search().hide(text).0;
+        let (action, replacement) = action_of(raw.action());
+        let reason = match action {
+            Action::Unknown => Some(text(
+                &raw.actions().strings().collect::<Vec<_>>().join(", "),
+            )),
+            _ => raw.reason().map(text),
+        };
+        Change {
+            address: self.redactor.address(raw.address()).0,
+            action,
+            deposed: raw.deposed().map(text),
+            moved_from: raw.previous_address().map(|it| self.redactor.address(it).0),
+            replacement,
+            reason,
+            ..Change::default()
+        }
+    }
+
+    pub fn resource(&mut self, raw: ResourceChange<'a>) -> Change {
+        let mut change = self.outline(raw);
+        let values = raw.values();
+        let digests = self.redactor.digests_within(values);
+        let mut differ = self.differ(raw.resource_type(), raw.address(), &digests);
+        differ.is_replacement = change.action == Action::Replace;
+        let replace_paths: Vec<Vec<Step<'_>>> = raw.replace_paths().collect();
+        let forced_by = replace_paths.iter().filter_map(|path| match path.first()? {
+            Step::Key(name) => Some(name.to_string()),
+            Step::Index(_) => None,
+        });
+        change.forced_by = forced_by.collect::<BTreeSet<_>>().into_iter().collect();
+        change.dependencies = self.dependencies.of(raw);
+        change.ignored = self.ignored(raw.resource_type(), raw.address(), values.keys());
+
+        let object = Place::root(values);
+        let is_leaving = matches!(change.action, Action::Delete | Action::Forget);
+        // What Terraform's own output prints, and the review has no use for.
+        let mut unlisted = Vec::new();
+        for name in values.keys() {
+            let count = change.attributes.len();
+            let is_written = || {
+                change.dependencies.iter().any(|it| it.name == name)
+                    || change.forced_by.iter().any(|it| it == name)
+            };
+            if values.after_unknown.mask(Step::Key(name)).is_true() && !is_written() {
+                change.computed.push(name.into());
+                differ.node(
+                    object.member(name).old_side(),
+                    Step::Key(name),
+                    &mut unlisted,
+                );
+            } else if !is_leaving {
+                differ.member(object, name, &mut change.attributes);
+            } else if change.action == Action::Delete && !identifies(name) {
+                differ.member(object, name, &mut unlisted);
+            }
+            let says_which = is_leaving || change.action == Action::Replace;
+            if says_which
+                && change.attributes.len() == count
+                && identifies(name)
+                && !values.before.get(name).is_empty()
+            {
+                differ.node(
+                    object.member(name).kept(),
+                    Step::Key(name),
+                    &mut change.attributes,
+                );
+            }
+        }
+        change.attributes.shrink_to_fit();
+        for path in &replace_paths {
+            mark_cause(&mut change.attributes, path);
+        }
+        if !raw.importing().is_null() {
+            change.import = Some(Import {
+                id: self.import_id(raw),
+            });
+        }
+        change.location = self.evidence.and_then(|it| it.locate(raw.address()));
+        let in_address = change.address != raw.address()
+            && self
+                .redactor
+                .address(raw.address())
+                .1
+                .is_some_and(Reason::is_unmarked);
+        let exposure = Exposure::of(raw.address(), &change, &unlisted, in_address);
+        self.exposures.extend(
+            exposure.filter(|it| in_address || !it.is_of_plain_names(values, self.redactor)),
+        );
+        change
+    }
+
+    fn ignored(&self, resource_type: &str, address: &str, names: Vec<&str>) -> Vec<String> {
+        let ignored = Named::new(&self.config.fingerprint.ignore, resource_type, address);
+        names
+            .into_iter()
+            .filter(|name| ignored.reaches_into(name))
+            .map(String::from)
+            .collect()
+    }
+
+    /// An id has no mark of its own, and is often the resource's secret, however short.
+    fn import_id(&self, raw: ResourceChange<'a>) -> Option<Leaf> {
+        let importing = raw.importing();
+        let Some(id) = importing.get("id").as_str() else {
+            return importing.get("unknown").is_true().then_some(Leaf::Unknown);
+        };
+        Some(Leaf::redacted(self.redactor.search().thorough().hide(id)))
+    }
+
+    pub fn output(&mut self, raw: OutputChange<'a>) -> Change {
+        let address = format!("output.{}", raw.name);
+        let mut change = Change {
+            address: self.redactor.address(&address).0,
+            action: action_of(raw.action()).0,
+            dependencies: self.dependencies.of_output(raw),
+            ignored: self.ignored("output", &address, vec!["value"]),
+            ..Change::default()
+        };
+        let place = Place::of_output(raw.name, raw.values());
+        self.differ("output", &address, &[]).node(
+            place,
+            Step::Key("value"),
+            &mut change.attributes,
+        );
+        let exposure = Exposure::of(&address, &change, &[], false);
+        self.exposures
+            .extend(exposure.filter(|it| !it.is_of_plain_names(raw.values(), self.redactor)));
+        change
+    }
+
+    pub fn invocation(&mut self, raw: Value<'a>) -> Change {
+        let text = |field| raw.get(field).as_str().unwrap_or_default();
+        let values = Attribute {
+            after_unknown: raw.get("config_unknown"),
+            after_sensitive: raw.get("config_sensitive"),
+            ..Attribute::unmarked(Value::absent(), raw.get("config_values"))
+        };
+        let mut change = Change {
+            address: self.redactor.address(text("address")).0,
+            action: Action::Invoke,
+            reason: trigger(raw)
+                .map(|(resource, event)| format!("{event} {}", self.redactor.address(resource).0)),
+            ..Change::default()
+        };
+        let mut differ = self.differ(text("type"), text("address"), &[]);
+        for name in values.keys() {
+            differ.member(Place::root(values), name, &mut change.attributes);
+        }
+        self.exposures
+            .extend(Exposure::of(text("address"), &change, &[], false));
+        change
+    }
+
+    pub fn deferred(&self, plan: &'a Plan) -> Vec<Change> {
+        let reason = |text: &str| Some(self.redactor.search().hide(text).0);
+        let resources = plan.deferred().map(|(why, raw)| Change {
+            reason: reason(why),
+            ..self.outline(raw)
+        });
+        let invocations = plan
+            .field("deferred_action_invocations")
+            .items()
+            .map(|raw| {
+                let address = raw
+                    .get("action_invocation")
+                    .get("address")
+                    .as_str()
+                    .unwrap_or_default();
+                Change {
+                    address: self.redactor.address(address).0,
+                    action: Action::Invoke,
+                    reason: raw.get("reason").as_str().and_then(reason),
+                    ..Change::default()
+                }
+            });
+        resources.chain(invocations).collect()
+    }
+
+    /// `None` when the provider only tidied up.
+    pub fn drift(&self, raw: ResourceChange<'a>) -> Option<Change> {
+        let mut change = self.outline(raw);
+        let values = raw.values();
+        let digests = self.redactor.digests_within(values);
+        let mut differ = self.differ(raw.resource_type(), raw.address(), &digests);
+        let is_gone = change.action == Action::Delete;
+        for name in values.keys() {
+            let place = Place::root(values).member(name);
+            if !is_gone && values.get(name).drifted() {
+                differ.node(place, Step::Key(name), &mut change.attributes);
+            } else if is_gone && identifies(name) && !values.before.get(name).is_empty() {
+                differ.node(place.kept(), Step::Key(name), &mut change.attributes);
+            }
+        }
+        (is_gone || !change.attributes.is_empty()).then_some(change)
+    }
+}
+
+fn action_of(action: plan::Action) -> (Action, Option<Replacement>) {
+    match action {
+        plan::Action::NoOp => (Action::NoOp, None),
+        plan::Action::Create => (Action::Create, None),
+        plan::Action::Read => (Action::Read, None),
+        plan::Action::Update => (Action::Update, None),
+        plan::Action::Delete => (Action::Delete, None),
+        plan::Action::Forget => (Action::Forget, None),
+        plan::Action::DeleteThenCreate => (Action::Replace, Some(Replacement::DestroyFirst)),
+        plan::Action::CreateThenDelete => (Action::Replace, Some(Replacement::CreateFirst)),
+        plan::Action::CreateAndForget => (Action::Replace, Some(Replacement::ForgetOld)),
+        plan::Action::Unknown => (Action::Unknown, None),
+    }
+}
+
+/// Whether an attribute tells people which real object this is.
+fn identifies(name: &str) -> bool {
+    matches!(
+        name,
+        "id" | "name"
+            | "tags"
+            | "labels"
+            | "bucket"
+            | "identifier"
+            | "cluster_identifier"
+            | "filename"
+            | "namespace"
+            | "display_name"
+            | "function_name"
+            | "domain_name"
+            | "alarm_name"
+            | "resource_group_name"
+    )
+}
+
+/// The resource and the event that make a provider action run.
+pub fn trigger(invocation: Value<'_>) -> Option<(&str, &str)> {
+    let trigger = invocation.get("lifecycle_action_trigger");
+    let event = trigger
+        .get("action_trigger_event")
+        .as_str()
+        .unwrap_or_default();
+    Some((trigger.get("triggering_resource_address").as_str()?, event))
+}
+
+/// Flags the node at `path`, or the last one on the way to it.
+fn mark_cause(nodes: &mut [Node], path: &[Step<'_>]) -> bool {
+    let Some((step, rest)) = path.split_first() else {
+        return false;
+    };
+    let is_at_step = |node: &&mut Node| match (&node.key, step) {
+        (Key::Name(name), Step::Key(key)) => name == key,
+        (Key::Index(index), Step::Index(at)) => index == at,
+        _ => false,
+    };
+    let Some(node) = nodes
+        .iter_mut()
+        .filter(|it| it.op != Op::Keep)
+        .rfind(is_at_step)
+    else {
+        return false;
+    };
+    let is_marked_below = match &mut node.diff {
+        Body::Object(inner) | Body::List(inner) => mark_cause(inner, rest),
+        _ => false,
+    };
+    node.forces_replacement |= !is_marked_below;
+    true
+}
