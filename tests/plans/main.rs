@@ -1,0 +1,13 @@
+//! `review`, `fingerprint` and `verify --against`: everything between a plan and its review.
+
+mod comment;
+mod fingerprint;
+mod inputs;
+mod pinned;
+mod planted;
+mod received;
+mod review;
+mod secrets;
+mod stale;
+mod support;
+mod text;
