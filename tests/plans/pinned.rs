@@ -6,9 +6,9 @@
 use crate::support::*;
 
 const PINS: [(&str, &str); 3] = [
-    ("actions", "PIN_actions"),
-    ("secrets-tofu", "PIN_secrets-tofu"),
-    ("showpiece", "PIN_showpiece"),
+    ("actions", "pw1:c4569e969e524254375cac18fcd0c27e81d4e322"),
+    ("secrets-tofu", "pw1:14089c621071ab9ea626d067f4d03a68b19101d6"),
+    ("showpiece", "pw1:ee8f591dbacc37114d4b725b3938ee2bd31ee9f5"),
 ];
 
 fn path(name: &str, kind: &str) -> String {
@@ -43,7 +43,7 @@ fn a_keyed_fingerprint_with_an_ignore_list_stays_as_it_was() {
             .exits(0)
             .out
             .trim(),
-        "PIN_keyed"
+        "pw1:fff57700be99cc62d6d954535bf6d405deedacc8.23e756"
     );
 }
 

@@ -87,7 +87,7 @@ pub fn assert_only_text(markdown: &str) {
             NodeValue::Heading(heading) => heading.level == 4,
             NodeValue::Document
             | NodeValue::Paragraph
-            | NodeValue::Strong
+            | NodeValue::Strong(_)
             | NodeValue::Code(_)
             | NodeValue::List(_)
             | NodeValue::Item(_)
