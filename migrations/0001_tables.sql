@@ -20,6 +20,12 @@ CREATE TABLE deliveries (
 );
 CREATE INDEX deliveries_waiting ON deliveries (received_at) WHERE dispatched = 0;
 
+-- How far the service has come with work that it does by the clock.
+CREATE TABLE marks (
+    name TEXT PRIMARY KEY,
+    at BIGINT NOT NULL
+);
+
 -- One row for each task, however often it is asked for. `requested` counts the requests, and
 -- `finished` is the last of them that a finished run had seen.
 CREATE TABLE jobs (
@@ -45,6 +51,7 @@ CREATE TABLE pulls (
     head TEXT,
     memo TEXT,
     comment_events BIGINT NOT NULL DEFAULT 0,
+    comments_made BIGINT NOT NULL DEFAULT 0,
     edited_at BIGINT,
     updated_at BIGINT NOT NULL,
     PRIMARY KEY (repo_id, number)

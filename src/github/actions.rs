@@ -52,6 +52,12 @@ pub struct Artifact {
     pub expired: bool,
 }
 
+impl Run {
+    pub fn is_over(&self) -> bool {
+        self.status.as_deref() == Some("completed")
+    }
+}
+
 impl Repo {
     pub async fn run(&self, id: i64) -> Result<Run> {
         let path = self.path(format!("actions/runs/{id}"));
@@ -115,7 +121,7 @@ impl Repo {
         let mut reply = reply
             .and_then(|it| it.error_for_status())
             .map_err(unavailable)?;
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(artifact.size_in_bytes as usize);
         while let Some(chunk) = reply.chunk().await.map_err(unavailable)? {
             if (bytes.len() + chunk.len()) as u64 > limit {
                 return Err(too_large());

@@ -34,6 +34,9 @@ pub struct Delivery {
     pub guid: String,
     pub delivered_at: Timestamp,
     pub status_code: u16,
+    pub event: String,
+    pub action: Option<String>,
+    pub repository_id: Option<i64>,
     pub redelivery: bool,
 }
 

@@ -159,6 +159,7 @@ impl Client {
         repeatable: bool,
     ) -> Result<Response<Bytes>> {
         let (mut path, mut attempt, mut redirects) = (path.to_owned(), 1, 0);
+        let mut has_renewed = false;
         loop {
             self.wait_out_rate_limit().await?;
             match self.send_once(&method, &path, body).await {
@@ -170,8 +171,8 @@ impl Client {
                     _ => return Ok(reply),
                 },
                 Err(Error::RateLimited { wait }) => {
-                    *self.paused_until() = Some(Instant::now() + wait);
-                    if attempt == ATTEMPTS {
+                    self.pause_for(wait);
+                    if attempt >= ATTEMPTS {
                         return Err(Error::RateLimited { wait });
                     }
                 }
@@ -180,7 +181,7 @@ impl Client {
                         .await;
                 }
                 // An installation's token has ended early. octocrab has dropped it, and gets another.
-                Err(error) if error.has_status(401) && attempt == 1 => {}
+                Err(error) if error.has_status(401) && !has_renewed => has_renewed = true,
                 Err(error) => return Err(error),
             }
             attempt += 1;
@@ -247,6 +248,12 @@ impl Client {
         }
         tokio::time::sleep(wait).await;
         Ok(())
+    }
+
+    /// Calls that were under way together may be told different times, and the latest holds.
+    fn pause_for(&self, wait: Duration) {
+        let mut paused_until = self.paused_until();
+        *paused_until = paused_until.max(Some(Instant::now() + wait));
     }
 
     fn paused_until(&self) -> std::sync::MutexGuard<'_, Option<Instant>> {

@@ -46,6 +46,12 @@ impl Error {
         matches!(self, Self::Unavailable { .. } | Self::RateLimited { .. })
     }
 
+    /// Whether the installation may have been suspended or removed, or have lost the repository.
+    pub fn may_be_shut_out(&self) -> bool {
+        matches!(self, Self::NoToken { .. })
+            || [401, 403, 404].iter().any(|&it| self.has_status(it))
+    }
+
     pub fn has_status(&self, code: u16) -> bool {
         matches!(self, Self::Refused { status, .. } if status.as_u16() == code)
     }

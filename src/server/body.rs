@@ -1,18 +1,24 @@
 //! Reads bodies and archives, and refuses a large one before its memory is spent.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
+use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 use http::StatusCode;
 use http_body_util::BodyExt;
+use tokio::time::error::Elapsed;
+use tokio::time::timeout;
 use zip::ZipArchive;
 
 use super::failure::{Failure, Result};
 
 /// An archive is a file or two and their folders. This bounds what reading its index can cost.
 const MAX_ARCHIVE_ENTRIES: usize = 1000;
+
+/// A sender that is silent for this long is given up on, and its memory and its turn are freed.
+const LONGEST_SILENCE: Duration = Duration::from_secs(15);
 
 /// Reads at most `limit` bytes within `patience`. `admit` may refuse each piece by its size.
 pub async fn read(
@@ -26,9 +32,7 @@ pub async fn read(
     }
     let mut bytes = Vec::new();
     let pieces = async {
-        while let Some(frame) = body.frame().await {
-            let frame = frame.map_err(|_| Failure::bad_request("the body ends early"))?;
-            let piece = frame.into_data().unwrap_or_default();
+        while let Some(piece) = next_piece(&mut body).await? {
             let length = bytes.len() + piece.len();
             if length as u64 > limit {
                 return Err(too_large(limit));
@@ -36,30 +40,32 @@ pub async fn read(
             admit(piece.len())?;
             if length > bytes.capacity() {
                 // Plain doubling could ask for twice the limit.
-                bytes.reserve_exact((2 * length).min(limit as usize) - bytes.len());
+                reserve(&mut bytes, (2 * length).min(limit as usize))?;
             }
             bytes.extend_from_slice(&piece);
         }
         Ok(())
     };
-    let too_slow = |_| {
-        Failure::new(
-            StatusCode::REQUEST_TIMEOUT,
-            "the body took too long to arrive",
-            "try again",
-        )
-    };
-    tokio::time::timeout(patience, pieces)
-        .await
-        .map_err(too_slow)??;
+    timeout(patience, pieces).await.map_err(too_slow)??;
     Ok(bytes)
 }
 
+/// Reads a body that is not wanted. A sender that is cut off midway may never see the answer.
+pub async fn discard(mut body: Body) {
+    let pieces = async { while let Ok(Some(_)) = next_piece(&mut body).await {} };
+    let _ = timeout(LONGEST_SILENCE, pieces).await;
+}
+
+async fn next_piece(body: &mut Body) -> Result<Option<Bytes>> {
+    let frame = timeout(LONGEST_SILENCE, body.frame()).await;
+    let frame = frame.map_err(too_slow)?.transpose();
+    let frame = frame.map_err(|_| Failure::bad_request("the body ends early"))?;
+    Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
+}
+
 pub fn gunzip(packed: &[u8], limit: u64) -> Result<Vec<u8>> {
-    // The first pass only measures, so a body that unpacks to too much costs no memory.
-    let mut reader = MultiGzDecoder::new(packed).take(limit + 1);
-    let size = io::copy(&mut reader, &mut io::sink()).map_err(|_| damaged())?;
-    unpack(MultiGzDecoder::new(packed), size, limit)
+    let size = measure(MultiGzDecoder::new(packed), limit)?;
+    unpack(MultiGzDecoder::new(packed), size)
 }
 
 /// The one JSON file in an artifact. An artifact that was uploaded bare is that file.
@@ -90,20 +96,49 @@ pub fn unzip(packed: Vec<u8>, limit: u64) -> Result<Vec<u8>> {
         return Err(not_one());
     };
     let file = archive.by_index(index).map_err(|_| damaged())?;
-    let size = file.size();
-    unpack(file, size, limit)
-}
-
-/// Reads the `size` bytes that were promised, and refuses a reader that holds more.
-fn unpack(reader: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
-    if size > limit {
+    if file.size() > limit {
         return Err(too_large(limit));
     }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    match reader.take(size + 1).read_to_end(&mut bytes) {
-        Ok(read) if read as u64 == size => Ok(bytes),
-        _ => Err(damaged()),
+    let size = measure(file, limit)?;
+    unpack(archive.by_index(index).map_err(|_| damaged())?, size)
+}
+
+/// Packed data can lie about its size, so a first pass only counts, and costs no memory.
+fn measure(reader: impl Read, limit: u64) -> Result<usize> {
+    let mut reader = BufReader::with_capacity(1 << 18, reader.take(limit + 1));
+    match io::copy(&mut reader, &mut io::sink()) {
+        Ok(size) if size <= limit => Ok(size as usize),
+        Ok(_) => Err(too_large(limit)),
+        Err(_) => Err(damaged()),
     }
+}
+
+fn unpack(mut reader: impl Read, size: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reserve(&mut bytes, size)?;
+    reader.read_to_end(&mut bytes).map_err(|_| damaged())?;
+    Ok(bytes)
+}
+
+/// Under a cap on its memory, the service refuses the request rather than ending.
+fn reserve(bytes: &mut Vec<u8>, capacity: usize) -> Result<()> {
+    bytes
+        .try_reserve_exact(capacity - bytes.len())
+        .map_err(|_| {
+            Failure::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "this is larger than the service has memory for",
+                "send a plan with `planward submit`, which sends only its review",
+            )
+        })
+}
+
+fn too_slow(_: Elapsed) -> Failure {
+    Failure::new(
+        StatusCode::REQUEST_TIMEOUT,
+        "the body took too long to arrive",
+        "try again",
+    )
 }
 
 fn too_large(limit: u64) -> Failure {

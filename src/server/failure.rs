@@ -43,6 +43,15 @@ impl Failure {
         Self::new(StatusCode::FORBIDDEN, cause, help)
     }
 
+    /// The cause can name the database's host, so it goes only to the log.
+    pub fn database() -> Self {
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the service's database failed",
+            "try again; the service's log has the cause",
+        )
+    }
+
     pub fn overloaded() -> Self {
         Self::new(
             StatusCode::TOO_MANY_REQUESTS,
@@ -91,15 +100,9 @@ impl From<github::Error> for Failure {
 }
 
 impl From<store::Error> for Failure {
-    /// The cause can name the database's host, so it goes only to the log.
     fn from(error: store::Error) -> Self {
         tracing::error!(%error, "the database failed");
-        let help = "try again; the service's log has the cause";
-        Self::new(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "the service's database failed",
-            help,
-        )
+        Self::database()
     }
 }
 

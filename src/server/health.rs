@@ -8,13 +8,14 @@ use http::header;
 
 use super::Service;
 use super::failure::Result;
+use crate::store::promptly;
 
 pub async fn alive() -> &'static str {
     "ok\n"
 }
 
 pub async fn ready(State(service): State<Arc<Service>>) -> Result<&'static str> {
-    service.store.ping().await?;
+    promptly(service.store.ping()).await?;
     Ok("ready\n")
 }
 
@@ -22,6 +23,6 @@ pub async fn metrics(State(service): State<Arc<Service>>) -> impl IntoResponse {
     const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     let page = service
         .metrics
-        .encode(service.store.count_jobs().await.ok());
+        .encode(promptly(service.store.count_jobs()).await.ok());
     ([(header::CONTENT_TYPE, FORMAT)], page.unwrap_or_default())
 }

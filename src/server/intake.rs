@@ -41,6 +41,7 @@ pub async fn upload(service: &Service, request: Request) -> Result<(Vec<u8>, Sem
     };
     let Ok(Ok(permit)) = tokio::time::timeout(QUEUE_PATIENCE, service.plans.acquire()).await else {
         service.metrics.plans.count("overloaded");
+        body::discard(request.into_body()).await;
         return Err(Failure::overloaded());
     };
     let limit = service.settings.max_plan_size;

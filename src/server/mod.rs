@@ -49,13 +49,14 @@ pub async fn serve(flags: Flags) -> Result<(), SettingError> {
         return Ok(());
     };
     let service = Arc::new(Service::new(settings, credentials, store)?);
-    let background = jobs::start(&service, &stop).await;
 
     let listener = TcpListener::bind(&service.settings.listen).await;
     let listener = listener.map_err(|error| SettingError::new("LISTEN", error))?;
     if let Ok(address) = listener.local_addr() {
         tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "listening");
     }
+    // Only now, since the first job asks GitHub to send what was missed.
+    let background = jobs::start(&service, &stop);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     let http =
         axum::serve(listener, routes(service.clone())).with_graceful_shutdown(stop.clone().wait());

@@ -10,6 +10,7 @@ use super::metrics::Metrics;
 use super::pages::Site;
 use super::recent::Recent;
 use super::settings::Settings;
+use super::webhook::Inbox;
 use super::{Credentials, SettingError};
 use crate::fingerprint::Key;
 use crate::github::{self, App, Connection, Pull, Repo};
@@ -35,6 +36,7 @@ pub struct Service {
     pub plans: Semaphore,
     /// A permit for each byte of webhook that may be in memory.
     pub webhook_bytes: Semaphore,
+    pub inbox: Inbox,
     pub new_delivery: Notify,
     pub new_job: Notify,
     /// By repository id: the settings that a runner was just given. They only hide values in its
@@ -79,6 +81,7 @@ impl Service {
             metrics: Metrics::new(connection.calls),
             plans: Semaphore::new(settings.max_plans),
             webhook_bytes: Semaphore::new(WEBHOOK_BYTES),
+            inbox: Inbox::open(store.clone()),
             new_delivery: Notify::new(),
             new_job: Notify::new(),
             lent_settings: Recent::new(Duration::from_secs(60)),
@@ -120,11 +123,8 @@ impl Service {
     }
 
     /// Asks for a job, and returns a ticket for [`Store::has_run`].
-    pub async fn request(&self, task: &Task, delivery: Option<&str>) -> store::Result<i64> {
-        let ticket = self
-            .store
-            .enqueue(task, self.settings.debounce, delivery)
-            .await?;
+    pub async fn request(&self, task: &Task) -> store::Result<i64> {
+        let ticket = self.store.enqueue(task, self.settings.debounce).await?;
         self.new_job.notify_one();
         Ok(ticket)
     }
@@ -134,7 +134,7 @@ impl Service {
     pub async fn refresh(&self, repo: i64, number: i64) -> store::Result<()> {
         const LONGEST: Duration = Duration::from_secs(10);
         let task = Task::Pull { repo, number };
-        let ticket = self.request(&task, None).await?;
+        let ticket = self.request(&task).await?;
         let has_run = async {
             let mut pause = Duration::from_millis(10);
             while !self.store.has_run(&task, ticket).await.unwrap_or(true) {

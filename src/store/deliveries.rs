@@ -6,37 +6,40 @@ use serde::de::DeserializeOwned;
 
 use super::{Result, Store, now, time, to_json};
 
+/// A delivery's id, its event, and its signal as JSON.
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NewDelivery(String, String, String);
+
+impl NewDelivery {
+    pub fn new(id: &str, event: &str, signal: &impl Serialize) -> Self {
+        Self(id.to_owned(), event.to_owned(), to_json(signal))
+    }
+}
+
 impl Store {
-    /// Stores a delivery durably. A repeat of one that is stored already changes nothing.
-    pub async fn save_delivery(
-        &self,
-        id: &str,
-        event: &str,
-        signal: &impl Serialize,
-    ) -> Result<()> {
-        sqlx::query(
+    /// Stores deliveries in one durable commit. A repeat of one that is stored changes nothing.
+    pub async fn save_deliveries(&self, mut deliveries: Vec<NewDelivery>) -> Result<()> {
+        // Replicas that take their locks in the same order cannot deadlock.
+        deliveries.sort();
+        sqlx::query(self.over_rows(
             "INSERT INTO deliveries (id, event, signal, received_at, dispatched)
-             VALUES ($1, $2, $3, $4, 0) ON CONFLICT (id) DO NOTHING",
-        )
-        .bind(id)
-        .bind(event)
-        .bind(to_json(signal))
+             SELECT value->>0, value->>1, value->>2, $2, 0 FROM {rows} WHERE true
+             ON CONFLICT (id) DO NOTHING",
+        ))
+        .bind(to_json(&deliveries))
         .bind(now())
         .execute(&self.writes)
         .await?;
         Ok(())
     }
 
-    pub async fn has_delivery(&self, id: &str) -> Result<bool> {
-        let query = sqlx::query("SELECT id FROM deliveries WHERE id = $1").bind(id);
-        Ok(query.fetch_optional(&self.reads).await?.is_some())
-    }
-
-    pub async fn last_delivery_at(&self) -> Result<Option<Timestamp>> {
-        let query = sqlx::query_scalar(
-            "SELECT received_at FROM deliveries ORDER BY received_at DESC LIMIT 1",
-        );
-        Ok(query.fetch_optional(&self.reads).await?.map(time))
+    /// Those of `ids` that are not stored.
+    pub async fn missing_deliveries(&self, ids: &[&str]) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar(self.over_rows(
+            "SELECT value->>0 FROM {rows}
+             WHERE NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.id = value->>0)",
+        ));
+        Ok(query.bind(as_rows(ids)).fetch_all(&self.reads).await?)
     }
 
     /// The oldest deliveries that have not been turned into jobs. A signal that this release cannot
@@ -54,19 +57,51 @@ impl Store {
     }
 
     pub async fn mark_dispatched(&self, ids: &[&str]) -> Result<()> {
-        let sql = match self.is_postgres {
+        let sql = self.over_rows(match self.is_postgres {
+            // Another replica may be marking some of the same ones, in another order.
             true => {
-                "UPDATE deliveries SET dispatched = 1
-                 WHERE id IN (SELECT json_array_elements_text($1::json))"
+                "UPDATE deliveries SET dispatched = 1 WHERE id = ANY (ARRAY(
+                     SELECT id FROM deliveries WHERE id = ANY (ARRAY(SELECT value->>0 FROM {rows}))
+                     FOR UPDATE SKIP LOCKED))"
             }
             false => {
-                "UPDATE deliveries SET dispatched = 1 WHERE id IN (SELECT value FROM json_each($1))"
+                "UPDATE deliveries SET dispatched = 1 WHERE id IN (SELECT value->>0 FROM {rows})"
             }
-        };
-        sqlx::query(sql)
-            .bind(to_json(&ids))
-            .execute(&self.writes)
-            .await?;
+        });
+        let query = sqlx::query(sql).bind(as_rows(ids));
+        query.execute(&mut *self.bookkeeping().await?).await?;
         Ok(())
     }
+
+    /// Deletes some of the deliveries from before `before`, and returns their number.
+    pub(super) async fn delete_deliveries(&self, before: i64) -> Result<u64> {
+        // The search reads the whole table, so it stays off the connection that writes.
+        let query = "SELECT id FROM deliveries WHERE dispatched = 1 AND received_at < $1 LIMIT 500";
+        let query = sqlx::query_scalar(query).bind(before);
+        let ids: Vec<String> = query.fetch_all(&self.reads).await?;
+        let sql = "DELETE FROM deliveries WHERE id IN (SELECT value->>0 FROM {rows})";
+        let query = sqlx::query(self.over_rows(sql)).bind(as_rows(&ids));
+        let mut connection = self.bookkeeping().await?;
+        Ok(query.execute(&mut *connection).await?.rows_affected())
+    }
+
+    /// Every delivery that GitHub attempted before this time has been accounted for.
+    pub async fn recovered_until(&self) -> Result<Option<Timestamp>> {
+        let query = sqlx::query_scalar("SELECT at FROM marks WHERE name = 'recovered'");
+        Ok(query.fetch_optional(&self.reads).await?.map(time))
+    }
+
+    pub async fn set_recovered_until(&self, at: Timestamp) -> Result<()> {
+        let query = sqlx::query(
+            "INSERT INTO marks (name, at) VALUES ('recovered', $1)
+             ON CONFLICT (name) DO UPDATE SET at = $1",
+        );
+        let query = query.bind(at.as_millisecond());
+        query.execute(&self.writes).await?;
+        Ok(())
+    }
+}
+
+fn as_rows(ids: &[impl Serialize]) -> String {
+    to_json(&ids.iter().map(|id| [id]).collect::<Vec<_>>())
 }

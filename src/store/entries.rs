@@ -1,6 +1,7 @@
 //! What was submitted on each pull request, and when it was shown.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
@@ -9,7 +10,7 @@ use crate::approval::{ApplyResult, Receipt, Shown, Subject};
 use crate::fingerprint::Fingerprint;
 use crate::names::{Sha, StackName};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct PullKey {
     pub repo: i64,
     pub number: i64,
@@ -81,6 +82,11 @@ impl Store {
             .fetch_all(&self.reads)
             .await?;
         rows.iter().map(read).collect()
+    }
+
+    pub async fn has_entries(&self, repo: i64) -> Result<bool> {
+        let query = sqlx::query("SELECT seq FROM entries WHERE repo_id = $1 LIMIT 1").bind(repo);
+        Ok(query.fetch_optional(&self.reads).await?.is_some())
     }
 
     pub async fn review_json(&self, key: PullKey, entry: &NewEntry) -> Result<Option<String>> {

@@ -1,10 +1,11 @@
 //! The queue of work. A task has one row however often it is asked for, and one worker at a time.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Result, Store, from_now, new_secret, now, to_json};
+use super::{PullKey, Result, Store, from_now, new_secret, now, to_json};
 use crate::names::Sha;
 
 /// Work that reads GitHub's present state, so that doing it twice, or late, does no harm.
@@ -25,12 +26,20 @@ pub enum Task {
     Repo { repo: i64 },
     /// Report the drift checks that have stopped arriving.
     Overdue { repo: i64 },
-    /// Look again at every repository of an installation.
+    /// Make up for any webhook about a repository that may have been missed.
+    CatchUp { repo: i64 },
+    /// Catch up with every repository of an installation.
     Installation { id: i64 },
-    /// Ask GitHub for the webhooks that did not arrive, from this second on.
-    Recover { since: i64 },
+    /// Ask GitHub for the webhooks that did not arrive.
+    Recover,
     /// Delete what is past its retention.
     Tidy,
+}
+
+impl From<PullKey> for Task {
+    fn from(PullKey { repo, number }: PullKey) -> Self {
+        Self::Pull { repo, number }
+    }
 }
 
 /// A task that a worker holds.
@@ -47,33 +56,44 @@ pub struct Job {
     lease: String,
 }
 
+/// What becomes of a job that failed.
+pub struct Retry {
+    pub wait: Duration,
+    pub set_aside: bool,
+    /// How many attempts count against it so far.
+    pub attempts: u32,
+}
+
+/// `$1` lists each task with the delivery that asks for it.
+const ENQUEUE: &str = "
+    INSERT INTO jobs (task, delivery, requested, finished, run_at, attempts, leased_until,
+                      set_aside, requested_at)
+    SELECT value->>0, value->>1, 1, 0, $2, 0, 0, 0, $2 FROM {rows} WHERE true
+    ON CONFLICT (task) DO UPDATE SET
+        delivery = COALESCE(excluded.delivery, jobs.delivery), requested = jobs.requested + 1,
+        run_at = CASE WHEN jobs.run_at < $2 THEN jobs.run_at ELSE $2 END,
+        attempts = 0, set_aside = 0, requested_at = $2
+    RETURNING requested";
+
 impl Store {
     /// Asks for `task` to run within `delay`, and returns a ticket for [`Store::has_run`].
-    pub async fn enqueue(
-        &self,
-        task: &Task,
-        delay: Duration,
-        delivery: Option<&str>,
-    ) -> Result<i64> {
-        let query = sqlx::query_scalar(
-            "INSERT INTO jobs (task, delivery, requested, finished, run_at, attempts, leased_until,
-                               set_aside, requested_at)
-             VALUES ($1, $2, 1, 0, $3, 0, 0, 0, $3)
-             ON CONFLICT (task) DO UPDATE SET
-                 delivery = COALESCE($2, jobs.delivery), requested = jobs.requested + 1,
-                 run_at = CASE WHEN jobs.run_at < $3 THEN jobs.run_at ELSE $3 END,
-                 attempts = 0, set_aside = 0, requested_at = $3
-             RETURNING requested",
-        );
+    pub async fn enqueue(&self, task: &Task, delay: Duration) -> Result<i64> {
+        let query = sqlx::query_scalar(self.over_rows(ENQUEUE));
         let query = query
-            .bind(to_json(task))
-            .bind(delivery)
+            .bind(to_json(&[[to_json(task)]]))
             .bind(from_now(delay));
-        Ok(query
-            .fetch_all(&self.writes)
-            .await?
-            .pop()
-            .unwrap_or_default())
+        let mut tickets = query.fetch_all(&self.writes).await?;
+        Ok(tickets.pop().unwrap_or_default())
+    }
+
+    /// Asks for each task on behalf of a stored delivery. The map's order keeps replicas from
+    /// deadlocking.
+    pub async fn enqueue_all(&self, tasks: &BTreeMap<Task, &str>, delay: Duration) -> Result<()> {
+        let rows: Vec<_> = tasks.iter().map(|(task, id)| (to_json(task), id)).collect();
+        let query = sqlx::query(self.over_rows(ENQUEUE));
+        let query = query.bind(to_json(&rows)).bind(from_now(delay));
+        query.execute(&mut *self.bookkeeping().await?).await?;
+        Ok(())
     }
 
     /// Whether a run that started after `ticket` was given has finished, or the job is set aside.
@@ -93,7 +113,7 @@ impl Store {
 
     /// Takes the job that has been due for longest. It goes back in the queue when `lease` ends.
     pub async fn claim_job(&self, lease: Duration) -> Result<Option<Job>> {
-        let token = new_secret();
+        let (token, mut connection) = (new_secret(), self.bookkeeping().await?);
         // The outer test of `leased_until` is made again if another replica gets there first.
         let query = sqlx::query_as(
             "UPDATE jobs SET lease = $1, leased_until = $2, attempts = attempts + 1
@@ -104,7 +124,7 @@ impl Store {
         );
         let query = query.bind(&token).bind(from_now(lease)).bind(now());
         let row: Option<(String, Option<String>, i64, i64)> =
-            query.fetch_all(&self.writes).await?.pop();
+            query.fetch_all(&mut *connection).await?.pop();
         Ok(row.map(|(name, delivery, requested, attempts)| Job {
             task: serde_json::from_str(&name).ok(),
             name,
@@ -119,15 +139,17 @@ impl Store {
     pub async fn extend_lease(&self, job: &Job, lease: Duration) -> Result<bool> {
         let query = sqlx::query("UPDATE jobs SET leased_until = $3 WHERE task = $1 AND lease = $2");
         let query = query.bind(&job.name).bind(&job.lease).bind(from_now(lease));
-        Ok(query.execute(&self.writes).await?.rows_affected() == 1)
+        let mut connection = self.bookkeeping().await?;
+        Ok(query.execute(&mut *connection).await?.rows_affected() == 1)
     }
 
     /// Ends a job. If it was asked for again meanwhile, it runs again after `pause`.
     pub async fn finish_job(&self, job: &Job, pause: Duration) -> Result<()> {
+        let mut connection = self.bookkeeping().await?;
         let delete =
             sqlx::query("DELETE FROM jobs WHERE task = $1 AND lease = $2 AND requested = $3");
         let delete = delete.bind(&job.name).bind(&job.lease).bind(job.requested);
-        if delete.execute(&self.writes).await?.rows_affected() == 0 {
+        if delete.execute(&mut *connection).await?.rows_affected() == 0 {
             sqlx::query(
                 "UPDATE jobs SET finished = $3, run_at = $4, lease = NULL, leased_until = 0
                  WHERE task = $1 AND lease = $2",
@@ -136,34 +158,30 @@ impl Store {
             .bind(&job.lease)
             .bind(job.requested)
             .bind(from_now(pause))
-            .execute(&self.writes)
+            .execute(&mut *connection)
             .await?;
         }
         Ok(())
     }
 
-    /// Puts a job back for another attempt after `wait`. A request that came meanwhile may have
-    /// brought the cure, so it keeps the job from being set aside.
-    pub async fn retry_job(
-        &self,
-        job: &Job,
-        wait: Duration,
-        set_aside: bool,
-        error: &str,
-    ) -> Result<()> {
+    /// Puts a job back for another attempt. A request that came meanwhile may have brought the
+    /// cure, so it keeps the job from being set aside.
+    pub async fn retry_job(&self, job: &Job, retry: &Retry, error: &str) -> Result<()> {
         sqlx::query(
             "UPDATE jobs SET lease = NULL, leased_until = 0, last_error = $6,
                  run_at = CASE WHEN requested > $3 AND $5 = 1 THEN run_at ELSE $4 END,
-                 set_aside = CASE WHEN requested > $3 THEN 0 ELSE $5 END
+                 set_aside = CASE WHEN requested > $3 THEN 0 ELSE $5 END,
+                 attempts = CASE WHEN requested > $3 THEN 0 ELSE $7 END
              WHERE task = $1 AND lease = $2",
         )
         .bind(&job.name)
         .bind(&job.lease)
         .bind(job.requested)
-        .bind(from_now(wait))
-        .bind(i64::from(set_aside))
+        .bind(from_now(retry.wait))
+        .bind(i64::from(retry.set_aside))
         .bind(error.replace('\0', ""))
-        .execute(&self.writes)
+        .bind(i64::from(retry.attempts))
+        .execute(&mut *self.bookkeeping().await?)
         .await?;
         Ok(())
     }

@@ -16,18 +16,22 @@ mod retention;
 mod sessions;
 mod tokens;
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
-use sqlx::AnyPool;
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyPool, AssertSqlSafe, Executor};
 
 pub use applies::Apply;
 pub use audit::{AuditEvent, AuditRecord};
 pub use drift::DriftRow;
+pub use deliveries::NewDelivery;
 pub use entries::{EntryRow, NewEntry, PullKey};
 pub use history::{AuditFilter, AuditRow, Cursor};
-pub use jobs::{Job, Task};
+pub use jobs::{Job, Retry, Task};
 pub use open::DEFAULT_URL;
 pub use passes::Pass;
 pub use pulls::PullRow;
@@ -41,6 +45,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("the database failed: {0}")]
     Sql(#[from] sqlx::Error),
+    #[error("the database does not answer")]
+    Silent,
     #[error(
         "the database was written by a newer planward (schema {0}), and is left untouched\n\
          help: run that release or a later one, or restore a backup from before the upgrade"
@@ -63,16 +69,42 @@ pub struct Store {
 }
 
 impl Store {
+    /// Whether the database takes writes, which one that is locked or on standby does not.
     pub async fn ping(&self) -> Result<()> {
-        let query = sqlx::query("SELECT task FROM jobs LIMIT 1");
-        query.fetch_optional(&self.reads).await?;
+        self.writes.execute("DELETE FROM marks WHERE false").await?;
         Ok(())
+    }
+
+    /// A connection for a write that is made again if a power cut loses it. SQLite does not wait
+    /// for the disk then, so webhooks do not queue behind it. The next durable write flushes it.
+    async fn bookkeeping(&self) -> Result<PoolConnection<Any>> {
+        let mut connection = self.writes.acquire().await?;
+        if !self.is_postgres {
+            connection.execute("PRAGMA synchronous = NORMAL").await?;
+        }
+        Ok(connection)
+    }
+
+    /// Makes `{rows}` a table with a `value` for each list in `$1`, a JSON list of lists.
+    fn over_rows(&self, sql: &'static str) -> AssertSqlSafe<String> {
+        let rows = match self.is_postgres {
+            true => "json_array_elements($1::json)",
+            false => "json_each($1)",
+        };
+        AssertSqlSafe(sql.replace("{rows}", rows))
     }
 
     pub async fn close(&self) {
         self.reads.close().await;
         self.writes.close().await;
     }
+}
+
+/// Gives up on a database that has gone silent, as in a failover, within the ten seconds that
+/// GitHub gives a webhook.
+pub async fn promptly<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let done = tokio::time::timeout(Duration::from_secs(8), work).await;
+    done.unwrap_or(Err(Error::Silent))
 }
 
 /// 256 random bits, in hex.
@@ -91,7 +123,7 @@ fn now() -> i64 {
     Timestamp::now().as_millisecond()
 }
 
-fn from_now(wait: std::time::Duration) -> i64 {
+fn from_now(wait: Duration) -> i64 {
     now().saturating_add(wait.as_millis().try_into().unwrap_or(i64::MAX))
 }
 

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{Executor, SqlSafeStr};
+use sqlx::{AnyConnection, Connection, Executor, SqlSafeStr};
 
-use super::{Error, Result, Store};
+use super::{Error, Result, Store, promptly};
+use crate::clock::backoff;
 
 pub const DEFAULT_URL: &str = "sqlite:planward.db";
 
-const POSTGRES_CONNECTIONS: u32 = 10;
+/// For reading, and as many again for writing.
+const POSTGRES_CONNECTIONS: u32 = 8;
 const SQLITE_READERS: u32 = 3;
 
 /// A name, then the SQL for SQLite and for PostgreSQL. A released migration is never edited.
@@ -41,17 +43,11 @@ impl Store {
     /// Opens the database at `url`. A SQLite file is created if it is missing.
     pub async fn open(url: &str) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let store = match url.split_once(':') {
-            Some(("sqlite", _)) => Self::sqlite(url).await?,
-            Some(("postgres" | "postgresql", _)) => Self::postgres(url).await?,
-            _ => return Err(Error::UnknownScheme),
-        };
-        store.migrate().await?;
-        if !store.is_postgres {
-            // This changes the file, so it waits until the schema is known to be ours.
-            store.writes.execute("PRAGMA journal_mode = WAL").await?;
+        match url.split_once(':') {
+            Some(("sqlite", _)) => Self::sqlite(url).await,
+            Some(("postgres" | "postgresql", _)) => Self::postgres(url).await,
+            _ => Err(Error::UnknownScheme),
         }
-        Ok(store)
     }
 
     async fn sqlite(url: &str) -> Result<Self> {
@@ -60,45 +56,62 @@ impl Store {
             false => format!("{url}?mode=rwc"),
         };
         let pool = |size| pool(size).test_before_acquire(false);
+        let writes = pool(1).after_release(|connection, _| {
+            // Whoever takes it next writes durably, unless they ask for `Store::bookkeeping`.
+            Box::pin(async move {
+                connection.execute("PRAGMA synchronous = FULL").await?;
+                Ok(true)
+            })
+        });
+        let writes = writes.connect(&url).await?;
+        // With the file's lock held throughout, processes may start together.
+        let mut transaction = writes.begin_with("BEGIN IMMEDIATE").await?;
+        migrate(&mut transaction, false).await?;
+        transaction.commit().await?;
+        // This changes the file, so it waits until the schema is known to be ours. SQLite does not
+        // wait for a lock here, so it is asked again.
+        let mut attempt = 1;
+        while let Err(error) = writes.execute("PRAGMA journal_mode = WAL").await {
+            if attempt == 10 {
+                return Err(error.into());
+            }
+            tokio::time::sleep(backoff(attempt, Duration::from_millis(10))).await;
+            attempt += 1;
+        }
         Ok(Self {
-            writes: pool(1).connect(&url).await?,
+            writes,
             reads: pool(SQLITE_READERS).connect_lazy(&url)?,
             is_postgres: false,
         })
     }
 
     async fn postgres(url: &str) -> Result<Self> {
-        let pool = pool(POSTGRES_CONNECTIONS).connect(url).await?;
+        // A pool would say only that it timed out, and not why.
+        let mut connection = promptly(async { Ok(AnyConnection::connect(url).await?) }).await?;
+        // sqlx holds an advisory lock meanwhile, so replicas may start together.
+        migrate(&mut connection, true).await?;
+        connection.close().await?;
         Ok(Self {
-            writes: pool.clone(),
-            reads: pool,
+            writes: pool(POSTGRES_CONNECTIONS).connect_lazy(url)?,
+            reads: pool(POSTGRES_CONNECTIONS).connect_lazy(url)?,
             is_postgres: true,
         })
     }
+}
 
-    /// On PostgreSQL, sqlx holds an advisory lock meanwhile, so replicas may start together.
-    async fn migrate(&self) -> Result<()> {
-        let migrations = (1..)
-            .zip(MIGRATIONS)
-            .map(|(version, &(name, sqlite, postgres))| {
-                let sql = if self.is_postgres { postgres } else { sqlite };
-                Migration::new(
-                    version,
-                    name.into(),
-                    MigrationType::Simple,
-                    sql.into_sql_str(),
-                    false,
-                )
-            });
-        let migrator = Migrator::with_migrations(migrations.collect());
-        migrator
-            .run(&self.writes)
-            .await
-            .map_err(|error| match error {
-                MigrateError::VersionMissing(version) => Error::Newer(version),
-                other => Error::Migrate(other),
-            })
-    }
+async fn migrate(connection: &mut AnyConnection, is_postgres: bool) -> Result<()> {
+    let migration = |(version, &(name, sqlite, postgres)): (
+        i64,
+        &(&'static str, &'static str, &'static str),
+    )| {
+        let sql = if is_postgres { postgres } else { sqlite }.into_sql_str();
+        Migration::new(version, name.into(), MigrationType::Simple, sql, false)
+    };
+    let migrator = Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect());
+    migrator.run(connection).await.map_err(|error| match error {
+        MigrateError::VersionMissing(version) => Error::Newer(version),
+        other => Error::Migrate(other),
+    })
 }
 
 fn pool(size: u32) -> AnyPoolOptions {

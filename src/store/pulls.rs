@@ -64,6 +64,7 @@ impl Store {
         rows.into_iter().map(read).collect()
     }
 
+    /// Most jobs change nothing, and then this writes at most once an hour.
     pub async fn save_pull(
         &self,
         key: PullKey,
@@ -76,7 +77,9 @@ impl Store {
             "INSERT INTO pulls (repo_id, number, is_open, head, memo, updated_at)
              VALUES ($1, $2, $3, $4, $5, $6)
              ON CONFLICT (repo_id, number)
-             DO UPDATE SET is_open = $3, head = $4, memo = $5, updated_at = $6",
+             DO UPDATE SET is_open = $3, head = $4, memo = $5, updated_at = $6
+             WHERE pulls.memo IS NULL OR pulls.updated_at < $6 - 3600000
+                 OR (pulls.is_open, pulls.head, pulls.memo) <> ($3, $4, $5)",
         )
         .bind(key.repo)
         .bind(key.number)
@@ -109,6 +112,18 @@ impl Store {
         .execute(&self.writes)
         .await?;
         Ok(())
+    }
+
+    /// Counts a webhook that says planward made a comment, and returns how many there have been.
+    pub async fn count_own_comment(&self, key: PullKey) -> Result<i64> {
+        let query = sqlx::query_scalar(
+            "INSERT INTO pulls (repo_id, number, comments_made, updated_at) VALUES ($1, $2, 1, $3)
+             ON CONFLICT (repo_id, number) DO UPDATE SET comments_made = pulls.comments_made + 1
+             RETURNING comments_made",
+        );
+        let query = query.bind(key.repo).bind(key.number).bind(now());
+        let mut counts = query.fetch_all(&mut *self.bookkeeping().await?).await?;
+        Ok(counts.pop().unwrap_or_default())
     }
 
     /// Keeps the time of an edit that a listing showed, in case its repair fails.

@@ -65,13 +65,10 @@ pub async fn receipt(
     told.extend(apply.spends.iter().map(|(number, _)| number));
     for number in told {
         service
-            .request(
-                &Task::Pull {
-                    repo: apply.repo,
-                    number,
-                },
-                None,
-            )
+            .request(&Task::Pull {
+                repo: apply.repo,
+                number,
+            })
             .await?;
     }
     Ok(Json(()))

@@ -30,7 +30,7 @@ pub async fn take_in(service: &Service, repo: &Served, run: i64) -> Result<()> {
         ..Submission::new(subject, &run.head_sha, content)
     };
 
-    let mut artifacts = match is_over(&run) {
+    let mut artifacts = match run.is_over() {
         true => repo.github.artifacts(run.id).await?,
         false => Vec::new(),
     };
@@ -55,12 +55,8 @@ pub async fn take_in(service: &Service, repo: &Served, run: i64) -> Result<()> {
         .add(&submission(Subject::Jobs, content, telling))
         .await?;
     let (repo, number) = (repo.row.id, pull.number);
-    service.request(&Task::Pull { repo, number }, None).await?;
+    service.request(&Task::Pull { repo, number }).await?;
     Ok(())
-}
-
-fn is_over(run: &Run) -> bool {
-    run.status.as_deref() == Some("completed")
 }
 
 /// A run that is under way or else one that failed, of the newest runs of each workflow.
@@ -77,7 +73,7 @@ fn outcome(runs: &[Run]) -> Option<(Content, &Run)> {
         |run: &&&Run| !matches!(run.conclusion.as_deref(), Some("success" | "neutral"));
     let running = newest
         .values()
-        .find(|run| !is_over(run))
+        .find(|run| !run.is_over())
         .map(|&run| (Content::Running, run));
     running.or_else(|| {
         newest

@@ -1,6 +1,7 @@
 //! The work that goes on between requests.
 
 mod artifacts;
+mod recovery;
 mod retry;
 mod tasks;
 mod upkeep;
@@ -12,23 +13,22 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 
 use super::{Service, Stop, webhook};
+use crate::store::promptly;
 
 /// How often to look for what another replica has stored.
 const POLL: Duration = Duration::from_secs(1);
 
 /// Starts the background loops. Each ends after `stop`, once what it holds is done.
-pub async fn start(service: &Arc<Service>, stop: &Stop) -> JoinSet<()> {
+pub fn start(service: &Arc<Service>, stop: &Stop) -> JoinSet<()> {
     let mut loops = JoinSet::new();
-    // This comes before the first new delivery, which would hide how long the service was away.
-    let since = upkeep::recover_downtime(service).await;
-    loops.spawn(upkeep::schedule(service.clone(), since, stop.clone()));
+    loops.spawn(upkeep::schedule(service.clone(), stop.clone()));
     loops.spawn(dispatcher(service.clone(), stop.clone()));
     loops.spawn(worker::work(service.clone(), stop.clone()));
     loops
 }
 
 async fn dispatcher(service: Arc<Service>, stop: Stop) {
-    let next_batch = async || match webhook::dispatch(&service).await {
+    let next_batch = async || match promptly(webhook::dispatch(&service)).await {
         Ok(true) => tokio::time::sleep(service.settings.debounce / 4).await,
         Ok(false) => drop(tokio::time::timeout(POLL, service.new_delivery.notified()).await),
         Err(error) => {

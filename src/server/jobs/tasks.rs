@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{artifacts, upkeep};
+use super::{artifacts, recovery, upkeep};
 use crate::approval::{Conclusion, Row};
 use crate::github::{self, CheckRun};
 use crate::ledger::{Error, Result};
@@ -20,9 +20,10 @@ pub async fn run(service: Arc<Service>, task: Option<Task>) -> Result<()> {
         | Task::Run { repo, .. }
         | Task::Queue { repo, .. }
         | Task::Overdue { repo }
+        | Task::CatchUp { repo }
         | Task::Repo { repo } => repo,
         Task::Installation { id } => return installation(service, id).await,
-        Task::Recover { since } => return upkeep::recover(service, since).await,
+        Task::Recover => return recovery::recover(service).await,
         Task::Tidy => return upkeep::tidy(service).await,
     };
     let Some(row) = service
@@ -39,12 +40,11 @@ pub async fn run(service: Arc<Service>, task: Option<Task>) -> Result<()> {
         Task::Run { run, .. } => artifacts::take_in(service, &repo, *run).await,
         Task::Queue { commit, branch, .. } => queue(service, &repo, commit, branch).await,
         Task::Overdue { .. } => drift::report_overdue(service, &repo).await,
+        Task::CatchUp { .. } => recovery::catch_up(service, &repo).await,
         _ => open_pulls(service, &repo).await,
     };
     match done {
-        Err(Error::GitHub(error))
-            if matches!(error, github::Error::NoToken { .. }) || error.has_status(404) =>
-        {
+        Err(Error::GitHub(error)) if error.may_be_shut_out() => {
             follow_installation(service, repo.row, error).await
         }
         done => done,
@@ -95,7 +95,7 @@ async fn pull(service: &Service, repo: &Served, number: i64) -> Result<()> {
     venue.save().await?;
     for number in venue.sharers_to_tell().await? {
         let repo = repo.row.id;
-        service.request(&Task::Pull { repo, number }, None).await?;
+        service.request(&Task::Pull { repo, number }).await?;
     }
     synced
 }
@@ -131,7 +131,7 @@ async fn queue(service: &Service, repo: &Served, commit: &Sha, branch: &str) -> 
 async fn open_pulls(service: &Service, repo: &Served) -> Result<()> {
     for pull in repo.github.open_pulls().await? {
         let (repo, number) = (repo.row.id, pull.number);
-        service.request(&Task::Pull { repo, number }, None).await?;
+        service.request(&Task::Pull { repo, number }).await?;
     }
     Ok(())
 }
@@ -144,7 +144,7 @@ async fn installation(service: &Service, id: i64) -> Result<()> {
         .iter()
         .filter(|repo| repo.installation == id)
     {
-        service.request(&Task::Repo { repo: repo.id }, None).await?;
+        service.request(&Task::CatchUp { repo: repo.id }).await?;
     }
     Ok(())
 }

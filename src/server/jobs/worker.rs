@@ -6,18 +6,17 @@ use std::time::Instant;
 use tokio::task::JoinSet;
 use tracing::Instrument;
 
-use super::retry::{Retry, retry};
+use super::retry::Fault;
 use super::{POLL, tasks};
-use crate::ledger;
 use crate::server::{Service, Stop};
-use crate::store::{self, Job};
+use crate::store::{self, Job, promptly};
 
 pub async fn work(service: Arc<Service>, stop: Stop) {
     let mut running = JoinSet::new();
     loop {
         let mut wait = POLL;
         while running.len() < service.settings.workers {
-            match next(&service).await {
+            match promptly(next(&service)).await {
                 Ok(Ok(job)) => {
                     let span = tracing::info_span!("job", task = job.name, delivery = job.delivery);
                     running.spawn(attempt(service.clone(), job).instrument(span));
@@ -53,48 +52,54 @@ async fn next(service: &Service) -> store::Result<Result<Job, std::time::Duratio
 }
 
 async fn attempt(service: Arc<Service>, job: Job) {
-    // A task of its own, so that neither a panic nor a long computation stops the lease's renewal.
-    let mut work = tokio::spawn(tasks::run(service.clone(), job.task.clone()).in_current_span());
-    let ended = tokio::select! {
-        ended = &mut work => ended,
-        () = hold_lease(&service, &job) => {
-            work.abort();
-            service.metrics.jobs.count("lease-lost");
-            return tracing::warn!("job stopped, since its lease is lost");
-        }
+    let Some(ended) = run(&service, &job).await else {
+        service.metrics.jobs.count("lease-lost");
+        return tracing::warn!("job stopped, since its lease is lost");
     };
     let recorded = match ended {
-        Ok(Ok(())) => {
+        Ok(()) => {
             service.metrics.jobs.count("done");
             tracing::info!("job done");
-            service
-                .store
-                .finish_job(&job, 2 * service.settings.debounce)
-                .await
+            let pause = 2 * service.settings.debounce;
+            promptly(service.store.finish_job(&job, pause)).await
         }
-        Ok(Err(error)) => put_back(&service, &job, Some(&error)).await,
-        Err(_) => put_back(&service, &job, None).await,
+        Err(fault) => promptly(put_back(&service, &job, &fault)).await,
     };
     if let Err(error) = recorded {
         tracing::error!(%error, "the job's end cannot be recorded, so it will run again");
     }
 }
 
-async fn put_back(
-    service: &Service,
-    job: &Job,
-    error: Option<&ledger::Error>,
-) -> store::Result<()> {
-    let Retry { wait, set_aside } = retry(error, job.attempt);
-    let error = error.map_or("the job panicked".into(), ToString::to_string);
-    if set_aside {
+/// `None` if the lease was lost.
+async fn run(service: &Arc<Service>, job: &Job) -> Option<Result<(), Fault>> {
+    if let Some(fault) = Fault::before(job.attempt) {
+        return Some(Err(fault));
+    }
+    // A task of its own, so that neither a panic nor a long computation stops the lease's renewal.
+    let mut work = tokio::spawn(tasks::run(service.clone(), job.task.clone()).in_current_span());
+    tokio::select! {
+        ended = &mut work => Some(match ended {
+            Ok(ended) => ended.map_err(Fault::Failed),
+            Err(_) => Err(Fault::Panicked),
+        }),
+        () = hold_lease(service, job) => {
+            work.abort();
+            None
+        }
+    }
+}
+
+async fn put_back(service: &Service, job: &Job, fault: &Fault) -> store::Result<()> {
+    let (retry, error) = (fault.retry(job.attempt), fault.to_string());
+    if retry.set_aside {
         service.metrics.jobs.count("set-aside");
         tracing::error!(error, attempt = job.attempt, "job set aside");
     } else {
-        service.metrics.jobs.count("failed");
+        let outcome = fault.rate_limit().map_or("failed", |_| "rate-limited");
+        service.metrics.jobs.count(outcome);
         tracing::warn!(error, attempt = job.attempt, "job failed");
     }
-    service.store.retry_job(job, wait, set_aside, &error).await
+    service.store.retry_job(job, &retry, &error).await
 }
 
 /// Returns once the lease is lost, or may lapse before the database answers again.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::signal::Signal;
 use crate::server::Service;
-use crate::store::{PullKey, Result, Task};
+use crate::store::{Result, Task};
 
 /// Returns whether there was anything to do. A batch that is cut short is dispatched again.
 pub async fn dispatch(service: &Service) -> Result<bool> {
@@ -22,29 +22,33 @@ pub async fn dispatch(service: &Service) -> Result<bool> {
         repos.extend(signal.repos.iter().map(|repo| (repo.id, repo)));
         // A delivery about an owner who is not served has lost its repositories.
         let is_served =
-            !signal.repos.is_empty() || matches!(signal.task, Some(Task::Installation { .. }));
-        let Some(task) = signal.task.as_ref().filter(|_| is_served) else {
+            !signal.repos.is_empty() || matches!(signal.tasks[..], [Task::Installation { .. }]);
+        if !is_served {
             continue;
-        };
-        if let (&Task::Pull { repo, number }, true) = (task, signal.comments_changed) {
-            store
-                .note_comment_event(PullKey { repo, number }, signal.edited_at)
-                .await?;
         }
-        tasks.insert(task, id);
+        tasks.extend(signal.tasks.iter().map(|task| (task.clone(), id.as_str())));
+        if let Some(pull) = signal.comments_changed {
+            store.note_comment_event(pull, signal.edited_at).await?;
+        }
+        // GitHub may carry out a request long after planward gave up on it and sent another.
+        if let Some(pull) = signal.commented
+            && store.count_own_comment(pull).await? > 1
+        {
+            tasks.insert(pull.into(), id);
+        }
     }
     for repo in repos.into_values() {
-        if !store
-            .repo(repo.id)
-            .await?
-            .is_some_and(|known| known == *repo)
-        {
+        let known = store.repo(repo.id).await?;
+        if known.as_ref() != Some(repo) {
             store.save_repo(repo).await?;
         }
+        // Deliveries come in any order, so this one may be the older word. The job asks GitHub.
+        if known.is_some_and(|known| known != *repo) {
+            service.request(&Task::CatchUp { repo: repo.id }).await?;
+        }
     }
-    for (task, delivery) in tasks {
-        service.request(task, Some(delivery)).await?;
-    }
+    store.enqueue_all(&tasks, service.settings.debounce).await?;
+    service.new_job.notify_one();
     let ids: Vec<&str> = deliveries.iter().map(|(id, _)| id.as_str()).collect();
     store.mark_dispatched(&ids).await?;
     Ok(true)

@@ -1,6 +1,7 @@
 //! `POST /webhook`: a delivery is verified, stored, and only then acknowledged.
 
 mod dispatch;
+mod inbox;
 mod signal;
 mod signed;
 
@@ -8,38 +9,44 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::State;
-use http::StatusCode;
+use http::{HeaderMap, StatusCode};
 
 pub use dispatch::dispatch;
+pub use inbox::Inbox;
+pub use signal::may_cause_work;
 
 use super::Service;
 use super::failure::Result;
+use crate::store::NewDelivery;
 use signed::Signed;
 
 pub async fn receive(
     State(service): State<Arc<Service>>,
+    headers: HeaderMap,
     signed: Result<Signed>,
 ) -> Result<StatusCode> {
-    let started = Instant::now();
+    let (started, metrics) = (Instant::now(), &service.metrics);
     let Signed {
         id,
         event,
         mut signal,
     } = signed.inspect_err(|failure| {
-        service.metrics.webhooks.count("refused");
-        tracing::warn!(error = failure.message, "delivery refused");
+        metrics.webhooks.count("refused");
+        let delivery = signed::header(&headers, signed::DELIVERY);
+        tracing::warn!(delivery, error = failure.message, "delivery refused");
     })?;
     signal
         .repos
         .retain(|repo| service.settings.serves(&repo.name));
-    let stored = service.store.save_delivery(&id, &event, &signal).await;
-    stored.inspect_err(|_| service.metrics.webhooks.count("not-stored"))?;
+    let delivery = NewDelivery::new(&id, &event, &signal);
+    service.inbox.store(delivery).await.inspect_err(|_| {
+        metrics.webhooks.count("not-stored");
+        tracing::warn!(delivery = id, event, "delivery not stored");
+    })?;
     service.new_delivery.notify_one();
-    service.metrics.webhooks.count("stored");
-    service
-        .metrics
-        .acknowledgement
-        .observe(started.elapsed().as_secs_f64());
+    metrics.webhooks.count("stored");
+    let seconds = started.elapsed().as_secs_f64();
+    metrics.acknowledgement.observe(seconds);
     tracing::info!(delivery = id, event, "delivery stored");
     Ok(StatusCode::ACCEPTED)
 }

@@ -7,19 +7,23 @@ use serde::{Deserialize, Serialize};
 use crate::github::User;
 use crate::names::{RepoName, Sha};
 use crate::render::comment::MARKER;
-use crate::store::{RepoRow, Task};
+use crate::store::{PullKey, RepoRow, Task};
 
 /// GitHub lists no more of a push's commits than this.
 const MAX_PUSHED_COMMITS: usize = 2048;
+
+const MAX_DEPTH: usize = 128;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Signal {
     /// The repositories that it names, with the installation that they belong to now.
     pub repos: Vec<RepoRow>,
-    pub task: Option<Task>,
-    /// The pull request's comments need another look.
-    pub comments_changed: bool,
+    pub tasks: Vec<Task>,
+    /// The pull request whose comments need another look.
+    pub comments_changed: Option<PullKey>,
+    /// The pull request that planward has just made a comment on.
+    pub commented: Option<PullKey>,
     /// When someone else edited planward's comment.
     pub edited_at: Option<Timestamp>,
 }
@@ -116,24 +120,45 @@ struct Commit {
     removed: Vec<String>,
 }
 
+/// Whether a delivery is worth reading, or asking for again. `action` is `None` if it is not known.
+pub fn may_cause_work(event: &str, action: Option<&str>) -> bool {
+    match event {
+        "check_run" | "check_suite" => action.is_none_or(|it| it == "rerequested"),
+        "pull_request"
+        | "issue_comment"
+        | "workflow_run"
+        | "merge_group"
+        | "push"
+        | "repository"
+        | "installation"
+        | "installation_repositories" => true,
+        _ => false,
+    }
+}
+
+/// serde_json sets no limit on the depth of what it skips.
+fn is_too_deep(json: &[u8]) -> bool {
+    let (mut depth, mut in_text, mut bytes) = (0, false, json.iter());
+    while let Some(byte) = bytes.next().filter(|_| depth <= MAX_DEPTH) {
+        match (byte, in_text) {
+            (b'"', _) => in_text = !in_text,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    depth > MAX_DEPTH
+}
+
 impl Signal {
     /// `None` if the body is not the JSON that GitHub sends for `event`.
     pub fn of(event: &str, body: &[u8]) -> Option<Self> {
-        let is_used = matches!(
-            event,
-            "pull_request"
-                | "issue_comment"
-                | "workflow_run"
-                | "check_run"
-                | "check_suite"
-                | "merge_group"
-                | "push"
-                | "repository"
-                | "installation"
-                | "installation_repositories"
-        );
-        if !is_used {
+        if !may_cause_work(event, None) {
             return Some(Self::default());
+        }
+        if is_too_deep(body) {
+            return None;
         }
         let payload: Payload = serde_json::from_slice(body).ok()?;
         let Some(installation) = payload.installation.as_ref().map(|it| it.id) else {
@@ -149,27 +174,41 @@ impl Signal {
             name: repo.full_name.clone(),
             installation,
         };
-        let task = match (event, &*payload.action) {
+        let repos: Vec<RepoRow> = named.map(row).collect();
+        let tasks = match (event, &*payload.action) {
             // It must not displace a later installation.
             ("installation", "deleted") => return Some(Self::default()),
-            ("installation", "created" | "unsuspend" | "new_permissions_accepted")
-            | ("installation_repositories", "added") => {
-                Some(Task::Installation { id: installation })
+            ("installation", "unsuspend" | "new_permissions_accepted") => {
+                vec![Task::Installation { id: installation }]
             }
-            _ => payload.task(event),
+            ("installation", "created") | ("installation_repositories", "added") => {
+                let catch_up = |repo: &RepoRow| Task::CatchUp { repo: repo.id };
+                repos.iter().map(catch_up).collect()
+            }
+            _ => Vec::from_iter(payload.task(event)),
         };
-        let comments_changed = event == "issue_comment" && task.is_some();
-        let is_edit = comments_changed && payload.action == "edited" && payload.meddles();
+        let thread = payload.thread().filter(|_| event == "issue_comment");
+        let is_edit = thread.is_some() && payload.action == "edited" && payload.meddles();
         Some(Self {
-            repos: named.map(row).collect(),
-            task,
-            comments_changed,
+            repos,
+            comments_changed: thread.filter(|_| !tasks.is_empty()),
+            commented: thread.filter(|_| payload.action == "created" && payload.is_marked()),
             edited_at: payload.comment.updated_at.filter(|_| is_edit),
+            tasks,
         })
     }
 }
 
 impl Payload {
+    /// The pull request that a comment is on.
+    fn thread(&self) -> Option<PullKey> {
+        let issue = self.issue.as_ref().filter(|it| it.pull_request.is_some())?;
+        Some(PullKey {
+            repo: self.repository.as_ref()?.id,
+            number: issue.number,
+        })
+    }
+
     fn task(&self, event: &str) -> Option<Task> {
         let repository = self.repository.as_ref()?;
         let repo = repository.id;
@@ -182,8 +221,7 @@ impl Payload {
                 | "edited",
             ) => Some(pull(self.pull_request.as_ref()?.number)),
             ("issue_comment", _) if self.meddles() || self.commands() => {
-                let issue = self.issue.as_ref().filter(|it| it.pull_request.is_some())?;
-                Some(pull(issue.number))
+                self.thread().map(Task::from)
             }
             ("workflow_run", action) => {
                 let run = self
@@ -217,7 +255,9 @@ impl Payload {
                     == repository.default_branch.as_deref();
                 (on_default && self.may_change_settings()).then_some(Task::Repo { repo })
             }
-            ("repository", "renamed" | "transferred" | "unarchived") => Some(Task::Repo { repo }),
+            ("repository", "renamed" | "transferred" | "unarchived") => {
+                Some(Task::CatchUp { repo })
+            }
             _ => None,
         }
     }
@@ -228,11 +268,16 @@ impl Payload {
         former.chain([&*self.comment.body])
     }
 
-    /// Whether someone else changed a comment that an App marked as planward's.
-    fn meddles(&self) -> bool {
+    /// Whether an App marked the comment as planward's.
+    fn is_marked(&self) -> bool {
         let writer = self.comment.user.as_ref();
-        writer.is_some_and(|writer| !writer.is_human() && writer.login != self.sender.login)
+        writer.is_some_and(|writer| !writer.is_human())
             && self.texts().any(|text| text.starts_with(MARKER))
+    }
+
+    /// Whether someone else changed such a comment.
+    fn meddles(&self) -> bool {
+        self.is_marked() && !User::is(self.comment.user.as_ref(), &self.sender.login)
     }
 
     fn commands(&self) -> bool {

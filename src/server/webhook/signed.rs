@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::extract::{FromRequest, Request};
 use hmac::{Hmac, KeyInit, Mac};
-use http::StatusCode;
+use http::{HeaderMap, StatusCode};
 use sha2::Sha256;
 
 use super::signal::Signal;
@@ -21,6 +21,12 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// A body larger than this is worth moving off the async threads.
 const LARGE: usize = 256 << 10;
 
+/// Nearly every payload is smaller than this. So much of a body is always let in, or a few large
+/// ones, which anyone can send, would shut GitHub out.
+const USUAL: usize = 64 << 10;
+
+pub const DELIVERY: &str = "x-github-delivery";
+
 /// A delivery that GitHub signed.
 pub struct Signed {
     pub id: String,
@@ -33,21 +39,20 @@ impl FromRequest<Arc<Service>> for Signed {
 
     async fn from_request(request: Request, service: &Arc<Service>) -> Result<Self> {
         let (parts, stream) = request.into_parts();
-        let header = |name: &str| {
-            let value = parts.headers.get(name).and_then(|it| it.to_str().ok());
-            value.filter(|it| (1..=100).contains(&it.len()))
-        };
+        let header = |name| header(&parts.headers, name);
         let signature = header("x-hub-signature-256").and_then(|it| it.strip_prefix("sha256="));
         let signature = signature
             .and_then(|it| hex::decode(it).ok())
             .ok_or_else(unsigned)?;
 
-        let mut permits = Vec::new();
+        let (mut permits, mut length) = (Vec::new(), 0);
         let admit = |size: usize| {
-            let permit = service
-                .webhook_bytes
-                .try_acquire_many(size.try_into().unwrap_or(u32::MAX));
-            permits.push(permit.map_err(|_| Failure::overloaded())?);
+            length += size;
+            if length > USUAL {
+                let size = size.try_into().unwrap_or(u32::MAX);
+                let permit = service.webhook_bytes.try_acquire_many(size);
+                permits.push(permit.map_err(|_| Failure::overloaded())?);
+            }
             Ok(())
         };
         let bytes = body::read(stream, MAX_BYTES, PATIENCE, admit).await?;
@@ -59,8 +64,7 @@ impl FromRequest<Arc<Service>> for Signed {
             {
                 return Err(unsigned());
             }
-            let (Some(id), Some(event)) = (header("x-github-delivery"), header("x-github-event"))
-            else {
+            let (Some(id), Some(event)) = (header(DELIVERY), header("x-github-event")) else {
                 return Err(Failure::bad_request(
                     "X-GitHub-Delivery or X-GitHub-Event is missing",
                 ));
@@ -84,6 +88,11 @@ impl FromRequest<Arc<Service>> for Signed {
             _ => tokio::task::block_in_place(read),
         }
     }
+}
+
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let value = headers.get(name)?.to_str().ok();
+    value.filter(|it| (1..=100).contains(&it.len()))
 }
 
 /// Compares in constant time.
