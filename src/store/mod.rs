@@ -27,8 +27,8 @@ use sqlx::{Any, AnyPool, AssertSqlSafe, Executor};
 
 pub use applies::Apply;
 pub use audit::{AuditEvent, AuditRecord};
-pub use drift::DriftRow;
 pub use deliveries::NewDelivery;
+pub use drift::DriftRow;
 pub use entries::{EntryRow, NewEntry, PullKey};
 pub use history::{AuditFilter, AuditRow, Cursor};
 pub use jobs::{Job, Retry, Task};

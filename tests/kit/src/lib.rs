@@ -6,10 +6,11 @@ mod drivers;
 mod github;
 pub mod http;
 mod keys;
+pub mod load;
 
 pub use drivers::{
-    Browser, Job, Mode, Outcome, Plan, Port, PullRequest, Service, Status, Step, Terraform, Tool,
-    World, WorldBuilder, eventually,
+    Browser, Job, Mode, Outcome, Plan, Port, Postgres, PullRequest, Service, Sql, Status, Step,
+    Terraform, Tool, World, WorldBuilder, eventually,
 };
 pub use github::{
     Change, CheckRun, Comment, CommitStatus, Delivery, Event, Fault, GitHub, Issue, MergeMethod,

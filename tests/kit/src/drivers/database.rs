@@ -21,10 +21,13 @@ fn psql(server: &str, statement: &str) -> Command {
 }
 
 impl Database {
-    pub fn postgres_is_chosen() -> bool {
+    /// The address of the PostgreSQL server, if that is the store to test.
+    pub fn chosen_server() -> Option<String> {
         match env::var("PLANWARD_TEST_STORE").as_deref() {
-            Ok("postgres") => true,
-            Ok("sqlite") | Err(_) => false,
+            Ok("postgres") => Some(env::var("PLANWARD_TEST_POSTGRES_URL").expect(
+                "PLANWARD_TEST_POSTGRES_URL is not set: source .ci/postgres.sh and run postgres_start",
+            )),
+            Ok("sqlite") | Err(_) => None,
             Ok(other) => panic!("PLANWARD_TEST_STORE is {other}, not sqlite or postgres"),
         }
     }
@@ -33,10 +36,7 @@ impl Database {
         Self::Sqlite(directory.join("planward.db"))
     }
 
-    pub fn postgres() -> Self {
-        let server = env::var("PLANWARD_TEST_POSTGRES_URL").expect(
-            "PLANWARD_TEST_POSTGRES_URL is not set: source .ci/postgres.sh and run postgres_start",
-        );
+    pub fn postgres(server: String) -> Self {
         assert!(
             http::is_loopback(&server),
             "the test database must be on loopback"
@@ -57,19 +57,30 @@ impl Database {
         }
     }
 
-    /// Is the text stored anywhere? In SQLite that covers freed pages and the write-ahead log.
-    pub fn contains(&self, text: &str) -> bool {
+    /// All that it holds. For SQLite that is its files, freed pages and the write-ahead log included.
+    pub fn dump(&self) -> Vec<u8> {
         match self {
             Self::Sqlite(path) => {
                 let log = fs::read(path.with_extension("db-wal")).unwrap_or_default();
-                let bytes = [fs::read(path).expect("there is no database"), log].concat();
-                String::from_utf8_lossy(&bytes).contains(text)
+                [fs::read(path).expect("there is no database"), log].concat()
             }
             Self::Postgres { .. } => {
-                let dump = stdout_of(Command::new("pg_dump").arg(self.url()));
-                dump.contains(text) || dump.contains(&hex::encode(text))
+                let options = ["--inserts", "--no-owner", "--no-privileges"];
+                let dump = stdout_of(Command::new("pg_dump").args(options).arg(self.url()));
+                // These lines hold a new random key each time, and are for psql alone.
+                let is_key = |line: &&str| {
+                    line.starts_with("\\restrict ") || line.starts_with("\\unrestrict ")
+                };
+                let lines = dump.split_inclusive('\n').filter(|line| !is_key(line));
+                lines.collect::<String>().into_bytes()
             }
         }
+    }
+
+    /// Is the text stored anywhere?
+    pub fn contains(&self, text: &str) -> bool {
+        let dump = String::from_utf8_lossy(&self.dump()).into_owned();
+        dump.contains(text) || dump.contains(&hex::encode(text))
     }
 }
 

@@ -141,12 +141,19 @@ impl PullRequest<'_> {
     /// The overall verdict at the head commit.
     #[track_caller]
     pub fn status(&self) -> Status {
+        self.world.settle();
+        self.status_now()
+    }
+
+    /// The same, without waiting for planward.
+    pub fn status_now(&self) -> Status {
         self.world.verdict(&self.repo, &self.head_sha()).0
     }
 
     /// The check run's title, summary and text, or the commit status's description.
     #[track_caller]
     pub fn status_text(&self) -> String {
+        self.world.settle();
         self.world.verdict(&self.repo, &self.head_sha()).1
     }
 

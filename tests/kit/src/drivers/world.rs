@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use tempfile::TempDir;
 
 use super::database::Database;
-use super::{Job, PullRequest, Service, eventually, isolated, write_file};
-use crate::{Change, Event, GitHub, Pull, Repo, Run, cast};
+use super::{Job, Postgres, PullRequest, Service, Sql, eventually, isolated, write_file};
+use crate::{Change, Event, GitHub, Pull, Repo, Run, cast, http};
 
 const CHECK_NAME: &str = "planward";
 
@@ -35,7 +35,7 @@ pub enum Status {
 pub struct WorldBuilder {
     binary: PathBuf,
     mode: Mode,
-    postgres: bool,
+    postgres: Option<String>,
     files: Change,
     env: BTreeMap<String, String>,
 }
@@ -59,8 +59,9 @@ impl WorldBuilder {
         self.file(".github/planward.yml", yaml)
     }
 
-    /// Chooses the store, whatever `PLANWARD_TEST_STORE` says.
-    pub fn postgres(self, postgres: bool) -> Self {
+    /// Chooses a server or else SQLite, whatever `PLANWARD_TEST_STORE` says.
+    pub fn store(self, server: Option<&Postgres>) -> Self {
+        let postgres = server.map(|server| server.url.clone());
         Self { postgres, ..self }
     }
 
@@ -79,8 +80,8 @@ impl WorldBuilder {
         let repo = github.create_repo("acme/infra");
         repo.push(cast::MAINTAINER, "main", self.files);
         let database = (self.mode == Mode::Service).then(|| match self.postgres {
-            true => Database::postgres(),
-            false => Database::sqlite(directory.path()),
+            Some(server) => Database::postgres(server),
+            None => Database::sqlite(directory.path()),
         });
         let world = World {
             github,
@@ -119,7 +120,7 @@ impl World {
         WorldBuilder {
             binary: binary.into(),
             mode,
-            postgres: Database::postgres_is_chosen(),
+            postgres: Database::chosen_server(),
             files: Change::new().write("README.md", "Infrastructure\n"),
             env: BTreeMap::new(),
         }
@@ -180,11 +181,31 @@ impl World {
         self.directory.path()
     }
 
+    fn database(&self) -> &Database {
+        self.database.as_ref().expect("this world has no database")
+    }
+
     pub fn database_url(&self) -> String {
-        self.database
-            .as_ref()
-            .expect("this world has no database")
-            .url()
+        self.database().url()
+    }
+
+    /// SQLite's files, or what `pg_dump` prints.
+    pub fn database_dump(&self) -> Vec<u8> {
+        self.database().dump()
+    }
+
+    pub fn sql(&self) -> Sql {
+        Sql::open(&self.database_url())
+    }
+
+    /// A signed delivery to the service, of which GitHub keeps no record.
+    pub fn webhook(&self, event: &str, id: &str, body: impl Into<bytes::Bytes>) -> http::Request {
+        let body = body.into();
+        http::post(self.service().url() + "/webhook")
+            .header("x-github-event", event)
+            .header("x-github-delivery", id)
+            .header("x-hub-signature-256", &self.github.sign(&body))
+            .body(body)
     }
 
     /// Waits until GitHub has sent its deliveries and no running replica has a job pending.
@@ -252,13 +273,13 @@ impl World {
     /// Settles, then reads the verdict on a commit of `repo`.
     #[track_caller]
     pub fn status_of(&self, sha: &str) -> Status {
+        self.settle();
         self.verdict(&self.repo, sha).0
     }
 
     /// The verdict and its words: the App's check run, or Actions' commit status when it works alone.
     #[track_caller]
     pub(super) fn verdict(&self, repo: &Repo, sha: &str) -> (Status, String) {
-        self.settle();
         let newest = match self.mode {
             Mode::Service => repo
                 .check_runs(sha)
