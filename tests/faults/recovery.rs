@@ -100,3 +100,17 @@ fn after_longer_than_github_keeps_deliveries_every_open_pull_request_is_looked_a
     comes_to(&approved, Passed);
     comes_to(&opened, Failed);
 }
+
+#[test]
+fn an_artifact_is_fetched_once_however_often_its_run_is_heard_of() {
+    let world = with_the_service();
+    let pr = world.open_pr();
+    upload(&pr, &destroys("cache"));
+    pr.shows("aws_sns_topic.cache");
+    let calls = world.github.calls_during(|| {
+        world.repo.rename("platform");
+        world.settle();
+    });
+    assert_eq!(count(&calls, "GET", "/artifacts"), 1);
+    assert_eq!(count(&calls, "GET", "/zip"), 0);
+}

@@ -35,6 +35,9 @@ pub async fn take_in(service: &Service, repo: &Served, run: i64) -> Result<()> {
         false => Vec::new(),
     };
     artifacts.retain(|it| !it.expired && StackName::of_artifact(&it.name).is_some());
+    // A run is heard of again after any outage, and its plans are costly to fetch and read.
+    let taken = service.store.entries(ledger.key()).await?;
+    artifacts.retain(|it| taken.iter().all(|row| row.entry.artifact != Some(it.id)));
     if !artifacts.is_empty() {
         let config = Settings::at(&repo.github, None).await?.config;
         for artifact in &artifacts {
