@@ -60,6 +60,11 @@ impl fmt::Display for Report {
     }
 }
 
+/// Adds no fault, and runs until `stories` pull requests have reached their end.
+pub fn work_on(world: &World, stories: usize) -> Report {
+    Crowd::work_through(world, |crowd| crowd.wait_for_more(stories))
+}
+
 /// Kills the service at random moments, its start included, and crashes `database` halfway.
 pub fn kill_repeatedly(world: &World, kills: usize, database: Option<&Postgres>) -> Report {
     let (service, mut random) = (world.service(), fastrand::Rng::with_seed(1));
@@ -96,7 +101,7 @@ pub fn fail_github(world: &World, stories: usize) -> Report {
         Fault::SecondaryLimit { seconds: 1 },
     ];
     world.github.fail_randomly(1, 0.3, &FAULTS);
-    Crowd::work_through(world, |crowd| crowd.wait_for_more(stories))
+    work_on(world, stories)
 }
 
 /// Runs three replicas, and kills one in the middle of a write once `stories` pull requests have
