@@ -47,9 +47,10 @@ fn the_manual_lists_every_setting() {
     let words = help.split(|it: char| !it.is_ascii_uppercase() && it != '_');
     let names: Vec<_> = words.filter(|word| word.starts_with("PLANWARD_")).collect();
     assert!(names.len() > 10);
+    let table = MANUAL.split("\n## ").nth(1).unwrap();
     for name in names {
         assert!(
-            MANUAL.contains(&format!("| `{name}`")),
+            table.contains(&format!("`{name}`")),
             "{name} is not in the manual"
         );
     }
