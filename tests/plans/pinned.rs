@@ -7,7 +7,10 @@ use crate::support::*;
 
 const PINS: [(&str, &str); 3] = [
     ("actions", "pw1:c4569e969e524254375cac18fcd0c27e81d4e322"),
-    ("secrets-tofu", "pw1:14089c621071ab9ea626d067f4d03a68b19101d6"),
+    (
+        "secrets-tofu",
+        "pw1:14089c621071ab9ea626d067f4d03a68b19101d6",
+    ),
     ("showpiece", "pw1:ee8f591dbacc37114d4b725b3938ee2bd31ee9f5"),
 ];
 

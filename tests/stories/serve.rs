@@ -4,9 +4,7 @@ use crate::stage::*;
 
 #[test]
 fn the_first_start_creates_a_database_in_the_working_directory() {
-    let world = World::builder(BINARY, Mode::Service)
-        .store(None)
-        .build();
+    let world = World::builder(BINARY, Mode::Service).store(None).build();
     world.service().unset_env("PLANWARD_DATABASE_URL");
     world.service().start();
     assert!(world.directory().join("planward.db").exists());
