@@ -60,7 +60,7 @@ impl Case {
     }
 
     /// What to put on the pull request so that a refusal is no dead end: a plan that is not there,
-    /// or one that was shown as milder than it is. Or that a stack which was deferred is empty, so
+    /// was never shown, or was shown as milder than it is. Or that a stack which was deferred is empty, so
     /// that the stacks after it may go ahead.
     pub fn to_publish(&self, verdict: Verdict, run_url: Option<String>) -> Option<Submission> {
         let pull = self
@@ -68,14 +68,14 @@ impl Case {
             .pull
             .as_ref()
             .filter(|_| !self.place.moved_on && !self.overtaken)?;
-        let shown_as_milder = matches!(verdict, Verdict::NotApproved | Verdict::Denied)
+        let badly_shown = matches!(verdict, Verdict::NotApproved | Verdict::Denied)
             && self
                 .reviewed()
-                .is_some_and(|plan| plan.demand < self.demand());
+                .is_some_and(|plan| plan.shown.is_none() || plan.demand < self.demand());
         let was_unplanned = self.row().is_some() && self.reviewed().is_none() && !pull.is_open();
         let content = match verdict {
             Verdict::NoChanges if was_unplanned => Content::Finished,
-            _ if verdict.publishes() || shown_as_milder => Content::Review(self.fresh.clone()),
+            _ if verdict.publishes() || badly_shown => Content::Review(self.fresh.clone()),
             _ => return None,
         };
         Some(Submission {
