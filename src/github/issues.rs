@@ -82,12 +82,25 @@ impl Repo {
     }
 
     /// `None` if the comment has been deleted.
-    pub async fn update_comment(&self, id: i64, body: &str) -> Result<Option<Comment>> {
+    pub async fn update_comment(
+        &self,
+        number: i64,
+        id: i64,
+        body: &str,
+    ) -> Result<Option<Comment>> {
         let (path, body) = (
             self.path(format!("issues/comments/{id}")),
             json!({ "body": body }),
         );
-        found(self.client.write(Method::PATCH, &path, Some(&body)).await)
+        let edit = async || self.client.write(Method::PATCH, &path, Some(&body)).await;
+        if let Some(edited) = found(edit().await)? {
+            return Ok(Some(edited));
+        }
+        // A stray 404 that was taken at its word would lead to a second comment.
+        match self.comments(number).await?.iter().any(|it| it.id == id) {
+            true => Ok(Some(edit().await?)),
+            false => Ok(None),
+        }
     }
 
     pub async fn delete_comment(&self, id: i64) -> Result<()> {

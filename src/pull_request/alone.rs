@@ -202,7 +202,11 @@ impl ActionVenue {
                 return Ok(self.repo.delete_comment(old.id).await.map(|()| None)?);
             }
             Some(old) if old.body == text && all_shown => Some(old.clone()),
-            Some(old) => self.repo.update_comment(old.id, &text).await?,
+            Some(old) => {
+                self.repo
+                    .update_comment(self.pull.number, old.id, &text)
+                    .await?
+            }
             None => None,
         };
         Ok(Some(match updated {

@@ -132,7 +132,11 @@ impl AppVenue {
         self.save().await?;
 
         let updated = match &self.row.memo.comment {
-            Some(known) => self.repo.update_comment(known.id, text).await?,
+            Some(known) => {
+                self.repo
+                    .update_comment(self.pull.number, known.id, text)
+                    .await?
+            }
             None => None,
         };
         let added = u64::from(updated.is_none());

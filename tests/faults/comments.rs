@@ -70,6 +70,17 @@ fn a_deleted_comment_comes_back_even_if_no_webhook_says_so() {
 }
 
 #[test]
+fn a_comment_that_github_wrongly_says_is_gone_is_not_made_twice() {
+    in_both_modes(|world| {
+        let pr = proposed(world, &destroys("cache"));
+        world.github.fail_once("PATCH", COMMENT, Fault::Status(404));
+        pr.submit(STACK, destroys("logs"));
+        pr.shows("aws_sns_topic.logs");
+        assert_eq!(count(&world.github.requests(), "POST", "/comments"), 1);
+    });
+}
+
+#[test]
 fn a_burst_of_plans_is_folded_into_one_edit() {
     const STACKS: i64 = 8;
     let world = service_with(&[("GITHUB_TIMEOUT", "120")]);

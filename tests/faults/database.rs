@@ -24,7 +24,9 @@ fn a_database_from_a_newer_release_is_refused_and_left_as_it_is() {
     proposed(&world, &creates("queue"));
     world.service().stop();
     // A migration of this release is missing too, and must not be made.
-    world.sql().run(
+    // The connection stays open, since closing the last one moves SQLite's log into its file.
+    let mut database = world.sql();
+    database.run(
         "UPDATE _sqlx_migrations SET version = 9999
          WHERE version = (SELECT MAX(version) FROM _sqlx_migrations)",
     );
