@@ -225,7 +225,10 @@ impl Lines {
                 && it.diff.leaves().eq([&Leaf::Unknown])
         };
         let noise = Some(nodes.iter().filter(is_noise).count()).filter(|it| *it > 2);
-        for inner in nodes.iter().filter(|it| noise.is_none() || !is_noise(it)) {
+        // What says which object this is comes before what changes in it.
+        let kept = nodes.iter().filter(|it| it.op == Op::Keep);
+        let changed = nodes.iter().filter(|it| it.op != Op::Keep);
+        for inner in kept.chain(changed.filter(|it| noise.is_none() || !is_noise(it))) {
             self.node(inner, String::new(), indent + 1);
         }
         self.lines.extend(noise.map(|count| {

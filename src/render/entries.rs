@@ -147,10 +147,33 @@ impl<'r> Entry<'r> {
             .for_each(|(_, node)| out.attribute(first, node, 0));
         keep_first(&mut out, most);
         out.lines.extend(computed(first));
-        if self.members.len() > 1 {
-            self.instances(&mut out, &own, most);
+        match self.members.len() {
+            1 => {}
+            _ if own.is_empty() && first.danger() != Danger::Destroys => self.keys(&mut out, most),
+            _ => self.instances(&mut out, &own, most),
         }
         (out.lines, out.is_cut)
+    }
+
+    /// The keys of instances that all change alike, several to a line.
+    fn keys(&self, out: &mut Lines, most: usize) {
+        const WIDTH: usize = 88;
+        let mut line = String::from("instances:");
+        let mut full_lines = 0;
+        for (done, member) in self.members.iter().enumerate() {
+            let key: String = address::parts(&member.address).map(|it| it.key).collect();
+            if done > 0 && line.len() + key.len() > WIDTH {
+                out.lines.push(Line::remark(0, &std::mem::take(&mut line)));
+                full_lines += 1;
+            }
+            if full_lines >= most {
+                line = format!("and {} more", self.members.len() - done);
+                out.is_cut = true;
+                break;
+            }
+            line.extend([" ", &shortened(&key, 500)]);
+        }
+        out.lines.push(Line::remark(0, &line));
     }
 
     /// Each instance, with the attributes that are its own.

@@ -146,13 +146,16 @@ pub fn deferred(change: &Change) -> String {
     )
 }
 
-/// "3 values hidden: 2 marked sensitive, 1 a copy of a secret".
+/// "3 values hidden: 2 marked sensitive, 1 copied from a secret".
 pub fn hidden_phrase(review: &Review) -> Option<String> {
     let total: u32 = review.hidden.values().sum();
     let parts: Vec<String> = review
         .hidden
         .iter()
-        .map(|(reason, count)| format!("{count} {}", why_hidden(*reason)))
+        .map(|(reason, count)| match review.hidden.len() {
+            1 => why_hidden(*reason).into(),
+            _ => format!("{count} {}", why_hidden(*reason)),
+        })
         .collect();
     (total > 0).then(|| {
         format!(

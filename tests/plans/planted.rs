@@ -47,11 +47,10 @@ fn no_planted_secret_is_in_any_format() {
         for copy in copies {
             let characters: Vec<char> = copy.chars().filter(|it| *it != '\\').collect();
             for stretch in characters.windows(TELLING).map(String::from_iter) {
-                let line = shown.lines().find(|it| it.contains(&stretch));
                 assert!(
-                    line.is_none(),
+                    !shown.contains(&stretch),
                     "seed {seed}: {stretch:?} of {copy:?} is in {:.400}",
-                    line.unwrap()
+                    shown.lines().find(|it| it.contains(&stretch)).unwrap()
                 );
             }
         }

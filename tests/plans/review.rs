@@ -31,7 +31,7 @@ fn each_action_of_both_tools_reads_clearly() {
         );
         lacks(&text, &["terraform_data.unchanged"]);
         assert_eq!(text.matches("shop/worker:1.1").count(), 1);
-        assert!(text.find("worker[2]") < text.find("worker[10]"));
+        has(&text, &["instances: [0] [1] [2] [3]", "[9] [10] [11]"]);
     }
 }
 

@@ -44,7 +44,12 @@ pub struct Slot {
 
 pub fn fill(pieces: &[Piece<'_>], mut room: usize, options: &BodyOptions<'_>) -> Vec<Slot> {
     let mut slots: Vec<Slot> = pieces.iter().map(|_| Slot::default()).collect();
+    let mut missed: Vec<(Tier, Detail)> = Vec::new();
     for (tier, detail) in STEPS {
+        // Scraps of room must not show more of a harmless thing than of a dangerous one.
+        if missed.iter().any(|it| it.0 <= tier && it.1 <= detail) {
+            continue;
+        }
         let mut misses = 0;
         let in_tier = pieces
             .iter()
@@ -67,10 +72,7 @@ pub fn fill(pieces: &[Piece<'_>], mut room: usize, options: &BodyOptions<'_>) ->
                 None => break,
             }
         }
-        // Nothing else is worth the room of a destroy that goes unnamed.
-        if (tier, detail) == STEPS[0] && misses > 0 {
-            break;
-        }
+        missed.extend((misses > 0).then_some((tier, detail)));
     }
     slots
 }

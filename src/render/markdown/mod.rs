@@ -88,7 +88,7 @@ fn assemble(
             .map(|(piece, _)| piece.count())
             .sum();
         let noun = if missing < count(tiers) {
-            format!("more {noun}")
+            format!("more {}", noun.trim_start_matches("other "))
         } else {
             noun.into()
         };

@@ -11,7 +11,8 @@ use crate::render::words::{self, code_list};
 use crate::render::{findings, stale};
 use crate::review::{Action, Comparison, Danger, Finding, Location, Review};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From the most dangerous to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
     Caution,
     Since,
