@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::names::{self, LABEL_KEYS, Suspicion};
+use super::nearby;
 
 /// A name in a text, and where its value starts.
+#[derive(Clone, Copy)]
 pub struct Assignment<'t> {
     text: &'t str,
     pub name: &'t str,
@@ -16,39 +18,61 @@ pub struct Assignment<'t> {
 
 /// Where the values are that their names give away.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found = Vec::new();
+    let mut found = nearby::find(text);
     // What a `name: DB_PASSWORD` says about the `value:` after it.
-    let mut label = Suspicion::None;
+    let mut label = None;
+    // A `value:` that had no name before it.
+    let mut unlabelled: Option<Assignment<'_>> = None;
     // The YAML mapping that is open: where it ends, and the suspicion on it.
     let mut mapping = (0, Suspicion::None);
-    let mut is_kubernetes_secret = None;
+    // The YAML document that was last looked at: where it ends, and whether it is a Secret.
+    let mut document = (0, false);
     let mut done = 0;
     for assignment in all(text) {
-        let name = assignment.name;
-        if assignment.name_start < done {
+        let (name, at) = (assignment.name, assignment.name_start);
+        if at < done {
             continue;
         }
-        let around = if assignment.name_start < mapping.0 {
+        let around = if at < mapping.0 {
             mapping.1
         } else {
             Suspicion::None
         };
         let mut suspicion = around.inherited_by(name);
+        let previous = unlabelled.take();
         if names::is_value_key(name) {
-            suspicion = suspicion.max(std::mem::take(&mut label));
+            unlabelled = label.is_none().then_some(assignment);
+            suspicion = suspicion.max(label.take().unwrap_or_default());
         } else if LABEL_KEYS.contains(&name) {
-            label = Suspicion::of(assignment.first_word());
-        } else if matches!(name, "data" | "stringData")
-            && *is_kubernetes_secret.get_or_insert_with(|| declares_secret(text))
-        {
-            suspicion = Suspicion::Sure;
+            let says = Suspicion::of(assignment.first_word());
+            match previous.filter(|_| !assignment.starts_item()) {
+                Some(it) if says != Suspicion::None => {
+                    found.extend(Some(it.value()).filter(|it| says.condemns(&text[it.clone()])));
+                    label = Some(says);
+                }
+                _ => label = Some(says),
+            }
+        } else if matches!(name, "data" | "stringData") {
+            if at >= document.0 {
+                document = kubernetes_document(text, document.0, at);
+            }
+            suspicion = if document.1 {
+                Suspicion::Sealed
+            } else {
+                suspicion
+            };
         }
         if suspicion == Suspicion::None {
             continue;
         }
         let value = assignment.value();
-        if value.is_empty() && assignment.separator == b':' && assignment.name_start >= mapping.0 {
-            mapping = (assignment.indented_block().end, suspicion);
+        if value.is_empty() && assignment.separator == b':' && at >= mapping.0 {
+            let block = assignment.indented_block();
+            mapping = (block.end, suspicion);
+            let suspicion = suspicion.min(Suspicion::Likely);
+            found.extend(
+                bare_values(text, block).filter(|it| suspicion.condemns(&text[it.clone()])),
+            );
         } else if suspicion.condemns(&text[value.clone()]) {
             done = value.end;
             found.push(value);
@@ -62,8 +86,26 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 const LONGEST_NAME: usize = 200;
 
-fn declares_secret(text: &str) -> bool {
-    all(text).any(|it| it.name == "kind" && it.first_word() == "Secret")
+/// Where the YAML document around `at` ends, and whether it is a Secret. It starts after `from`.
+fn kubernetes_document(text: &str, from: usize, at: usize) -> (usize, bool) {
+    let start = from + text[from..at].rfind("\n---").unwrap_or(0);
+    let end = text[at..].find("\n---").map_or(text.len(), |it| at + it);
+    let is_secret =
+        all(&text[start..end]).any(|it| it.name == "kind" && it.first_word() == "Secret");
+    (end, is_secret)
+}
+
+/// The lines of a YAML block that are one word, or a list's item that is.
+fn bare_values(text: &str, block: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    text[block].lines().filter_map(|line| {
+        let line = line.trim();
+        let word = line
+            .strip_prefix("- ")
+            .unwrap_or(line)
+            .trim_matches(['"', '\'', ',']);
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        (!word.contains(' ') && !word.ends_with(':')).then_some(start..start + word.len())
+    })
 }
 
 /// Every name in the text that is given a value.
@@ -78,12 +120,28 @@ pub fn all(text: &str) -> impl Iterator<Item = Assignment<'_>> {
     separators.filter_map(|(at, separator)| Assignment::at(text, at, separator))
 }
 
-fn is_name_byte(byte: u8) -> bool {
+pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
 fn is_quote(byte: u8) -> bool {
     matches!(byte, b'"' | b'\'')
+}
+
+/// How much of a line comes before the `B=2` of `1 B=2 command`.
+fn before_next_variable(line: &str) -> usize {
+    let is_variable =
+        |name: &str| name.len() > 1 && name.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+    match line.split_once(' ') {
+        Some((first, rest))
+            if rest
+                .split_once('=')
+                .is_some_and(|(name, _)| is_variable(name)) =>
+        {
+            first.len()
+        }
+        _ => line.len(),
+    }
 }
 
 impl<'t> Assignment<'t> {
@@ -153,6 +211,12 @@ impl<'t> Assignment<'t> {
             .is_some_and(|it| matches!(it.trim_matches([' ', '\t', '-', '"', '\'']), "" | "export"))
     }
 
+    /// Whether it is the first member of an object, or of a list's item.
+    fn starts_item(&self) -> bool {
+        let before = self.text[..self.name_start].trim_end_matches([' ', '"', '\'', '\\']);
+        before.ends_with(['-', '{'])
+    }
+
     /// The value's first word, without quotes.
     fn first_word(&self) -> &'t str {
         let rest = self.text[self.value_start..].trim_start_matches(['"', '\'', '\\']);
@@ -186,10 +250,15 @@ impl<'t> Assignment<'t> {
                 b'"' | b'{' | b'}' | b']' | b'\n' | b'\r' | b' ' | b'\\',
                 ..,
             ] => start..start,
+            // ODBC quotes with braces.
+            [b'{', ..] if before == b';' => until(start + 1, &|it| it == b'}'),
             [b'|' | b'>', ..] if until(start, &|_| false).len() <= 3 => self.indented_block(),
             [b'<', b'<', ..] => self.heredoc(),
             _ if is_quote(before) && !closed_quote => until(start, &|it| it == before),
-            _ if self.starts_line() && !self.name.starts_with("--") => until(start, &|_| false),
+            _ if self.starts_line() && !self.name.starts_with("--") => {
+                let line = until(start, &|_| false);
+                start..start + before_next_variable(&self.text[line])
+            }
             _ if closed_quote => until(start, &|it| matches!(it, b',' | b'}' | b' ')),
             _ if matches!(before, b'?' | b'&') => {
                 until(start, &|it| matches!(it, b'&' | b' ') || is_quote(it))
@@ -226,14 +295,16 @@ impl<'t> Assignment<'t> {
         self.value_start + rest.find('\n').map_or(rest.len(), |at| at + 1)
     }
 
-    /// The lines after this one that are indented further than its name.
+    /// The lines after this one that are indented further than its name, or are its list's items.
     fn indented_block(&self) -> Range<usize> {
         let Some(lead_in) = self.lead_in() else {
             return self.value_start..self.value_start;
         };
         let depth = lead_in.trim_end_matches(['"', '\'']).len();
-        let is_inside =
-            |line: &&str| line.trim().is_empty() || line.len() - line.trim_start().len() > depth;
+        let is_inside = |line: &&str| {
+            let rest = line.trim_start();
+            rest.is_empty() || line.len() - rest.len() + usize::from(rest.starts_with("- ")) > depth
+        };
         let start = self.next_line();
         let lines = self.text[start..]
             .split_inclusive('\n')

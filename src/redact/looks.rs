@@ -34,12 +34,24 @@ pub fn like_pointer(text: &str) -> bool {
         "os.environ",
     ];
     let wrapped = |open, close| text.starts_with(open) && text.ends_with(close);
-    let is_variable = |name: &str| name.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+    // `$ecret` may be a password, and `$db_pass` is not.
+    let is_variable = |name: &str| {
+        let is_letter =
+            |it: u8| it.is_ascii_uppercase() || (it.is_ascii_lowercase() && name.contains('_'));
+        name.bytes().all(|it| is_letter(it) || it == b'_')
+    };
+    let is_parameter = |path: &str| {
+        path.contains('/')
+            && path
+                .bytes()
+                .all(|it| it.is_ascii_lowercase() || b"/-_".contains(&it))
+    };
     STARTS.iter().any(|start| text.starts_with(start))
         || (wrapped("${", "}") && !text.contains(":-"))
         || wrapped("{{", "}}")
         || text.starts_with("$(")
         || text.strip_prefix('$').is_some_and(is_variable)
+        || text.strip_prefix('/').is_some_and(is_parameter)
         || (text.starts_with("projects/") && text.matches('/').count() >= 3)
         || (text.starts_with("https://") && text.contains(".vault.azure.net/"))
 }

@@ -7,6 +7,7 @@ mod index;
 mod looks;
 mod named;
 mod names;
+mod nearby;
 mod search;
 mod secrets;
 mod shapes;

@@ -21,10 +21,18 @@ impl<'a> Named<'a> {
         let applying = patterns
             .iter()
             .filter(|it| it.applies_to(resource_type, address));
+        Self::of(applying.map(|it| &it.attribute).collect())
+    }
+
+    pub fn of(patterns: Vec<&'a Pattern>) -> Self {
         Self {
-            patterns: applying.map(|it| &it.attribute).collect(),
+            patterns,
             ..Self::default()
         }
+    }
+
+    pub fn patterns(&self) -> Vec<String> {
+        self.patterns.iter().map(|it| it.as_str().into()).collect()
     }
 
     /// An output is the resource `output.NAME`, with the one attribute `value`.
@@ -41,6 +49,14 @@ impl<'a> Named<'a> {
     pub fn is_named(&self) -> bool {
         let names = |it: &&Pattern| it.matches(&self.path) || it.matches(&self.keys);
         !self.path.is_empty() && self.patterns.iter().any(names)
+    }
+
+    /// Whether the place one step further is named.
+    pub fn names(&mut self, step: Step<'_>) -> bool {
+        let outer = self.push(step);
+        let is_named = self.is_named();
+        self.pop(outer);
+        is_named
     }
 
     /// Whether a pattern can name the top-level attribute `name`, or something inside it.

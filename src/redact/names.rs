@@ -18,17 +18,24 @@ pub enum Suspicion {
     Likely,
     /// `password`: secret unless the value is a switch or points to the secret.
     Sure,
+    /// The `data` of a Kubernetes Secret: each member is secret, whatever it is called.
+    Sealed,
 }
 
 /// Every secret name holds one of these, which rules most names out in one pass.
 static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let hints = "pass pw secret token key cred auth connection psk pin salt sig cookie kubeconfig dockerc webhook pat";
+    let hints = "pass pw secret token key cred auth connection psk pin salt sig cookie kubeconfig dockerc webhook pat verify";
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).prefilter(false);
     builder
         .build(hints.split(' '))
         .expect("the hints are few and short")
 });
+
+/// The places in a text where a secret name may be.
+pub fn hints(text: &str) -> impl Iterator<Item = usize> {
+    HINTS.find_iter(text).map(|it| it.start())
+}
 
 /// Whether the name alone, such as `db_password`, says that its value is secret.
 pub fn is_secret_name(name: &str) -> bool {
@@ -69,6 +76,9 @@ impl Suspicion {
 
     /// The suspicion on the value called `key` inside a value under this suspicion.
     pub fn inherited_by(self, key: &str) -> Self {
+        if self == Self::Sealed {
+            return Self::Sure;
+        }
         let own = Self::of(key);
         if self >= Self::Likely && own < Self::Likely && !is_public_name(key) {
             return if is_form(key) { self } else { Self::Likely };
@@ -85,25 +95,60 @@ impl Suspicion {
     pub fn beside<'s>(self, key: &str, member: impl Fn(&str) -> Option<&'s str>) -> Self {
         let own = self.inherited_by(key);
         if is_value_key(key) {
+            // CodeBuild says so when a value is only where to find one.
+            if matches!(member("type"), Some("PARAMETER_STORE" | "SECRETS_MANAGER")) {
+                return Self::None;
+            }
             let labels = LABEL_KEYS.into_iter().filter_map(member);
             return labels.map(Self::of).fold(own, Self::max);
         }
         if matches!(key, "data" | "stringData") && member("kind") == Some("Secret") {
-            return Self::Sure;
+            return Self::Sealed;
+        }
+        // Google Cloud refers to a secret by these two.
+        if key == "secret" && member("version").is_some() {
+            return Self::IfRandom;
         }
         own
     }
 
-    /// The suspicion on an element of `array`, which may be a command line: `["--token", "…"]`.
+    /// The suspicion on an element of `array`, which its neighbours may name.
     pub fn of_item(self, array: Value<'_>, index: usize) -> Self {
-        let previous = index.checked_sub(1).and_then(|at| array.at(at).as_str());
+        let own = match array.at(index).as_str() {
+            Some(argument) => Self::of_argument(array, index, argument),
+            None => Self::of_helm_setting(array, index),
+        };
+        self.max(own.unwrap_or_default())
+    }
+
+    /// A command line: `["--token", "…"]`, `["mysql", "-p…"]`.
+    fn of_argument(array: Value<'_>, index: usize, argument: &str) -> Option<Self> {
+        let runs = |program| {
+            array
+                .items()
+                .take(2)
+                .any(|it| it.as_str().is_some_and(|it| it.starts_with(program)))
+        };
         let is_flag = |it: &&str| it.starts_with('-') && !it.contains(['=', ' ']);
-        match previous.filter(is_flag) {
-            Some(flag) if array.at(index).as_str().filter(is_flag).is_none() => {
-                self.max(Self::of(flag))
-            }
-            _ => self,
+        if argument.len() > 2 && argument.starts_with("-p") && runs("mysql") {
+            return Some(Self::Sure);
         }
+        let flag = array.at(index.checked_sub(1)?).as_str().filter(is_flag)?;
+        (!is_flag(&argument)).then(|| match flag {
+            "-a" if runs("redis-cli") => Self::Sure,
+            flag => Self::of(flag),
+        })
+    }
+
+    /// Helm's `set` spreads a pair over two settings: `env[0].name` and `env[0].value`.
+    fn of_helm_setting(array: Value<'_>, index: usize) -> Option<Self> {
+        let path = |at: usize, end| array.at(at).get("name").as_str()?.strip_suffix(end);
+        let pair = path(index, ".value")?;
+        let neighbours = [index.saturating_sub(1), index + 1];
+        let label = neighbours
+            .into_iter()
+            .find(|at| path(*at, ".name") == Some(pair))?;
+        array.at(label).get("value").as_str().map(Self::of)
     }
 
     /// Whether a value under this suspicion is taken for a secret.
@@ -113,7 +158,7 @@ impl Suspicion {
             _ if looks::like_switch(text) || looks::like_pointer(text) => false,
             Self::IfRandom => looks::random(text),
             Self::Likely => looks::private(text),
-            Self::Sure => true,
+            Self::Sure | Self::Sealed => true,
         }
     }
 
@@ -202,15 +247,21 @@ fn of_word(previous: &str, word: &str) -> Suspicion {
     match word {
         _ if ENDINGS.iter().any(|ending| word.ends_with(ending)) => Suspicion::Sure,
         "pass" | "pwd" | "pw" | "psk" | "passcode" | "passwords" | "credential" | "credentials"
-        | "creds" | "kubeconfig" | "dockerconfigjson" | "dockercfg" => Suspicion::Sure,
+        | "creds" | "kubeconfig" | "dockerconfigjson" | "dockercfg" | "requirepass"
+        | "masterauth" | "authkey" => Suspicion::Sure,
         "string" if previous == "connection" => Suspicion::Likely,
         "key" | "keys" if listed(SECRET_KEYS, previous) => Suspicion::Sure,
         "key" | "keys" if !previous.is_empty() && !listed(PUBLIC_KEYS, previous) => {
             Suspicion::IfRandom
         }
         "secrets" | "tokens" | "authorization" | "pin" => Suspicion::Likely,
-        "auth" | "salt" | "sig" | "signature" | "cookie" | "webhook" | "pat" => Suspicion::IfRandom,
-        _ => Suspicion::None,
+        "auth" | "salt" | "sig" | "signature" | "cookie" | "webhook" | "pat" | "verify" => {
+            Suspicion::IfRandom
+        }
+        _ => match word.strip_suffix("key") {
+            Some(kind) if !kind.is_empty() && !listed(PUBLIC_KEYS, kind) => Suspicion::IfRandom,
+            _ => Suspicion::None,
+        },
     }
 }
 
@@ -238,7 +289,8 @@ fn refers(word: &str) -> bool {
         rotation enabled disabled required reset method methods mode format algorithm prefix suffix source \
         provider manager store engine scope scopes issuer audience header location description status date \
         time at usage spec fingerprint selector class role claim parameter param alias label labels \
-        annotations authentication encryption limit permissions vault mount settings config configuration";
+        annotations authentication encryption limit permissions vault mount settings config configuration \
+        sub aud com";
     listed(REFERRING, word)
 }
 

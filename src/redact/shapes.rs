@@ -41,6 +41,14 @@ const CARRIERS: &[&str] = &[
     r#"\b(?:mysql|mysqldump|mysqladmin)\b[^\n]*? -p["']?([^\s"']+)"#,
     r#"\b(?:sshpass|docker login)\b[^\n]*? -p +["']?([^\s"']+)"#,
     r#"\w:([^\s"':]+)["']? *\| *(?:sudo )?chpasswd"#,
+    r#"\becho +(?:-n +)?["']?([^\s"']+)["']? *\|[^\n|]*--(?:password-)?stdin"#,
+    r#"\bredis-cli\b[^\n]*? -a +["']?([^\s"']+)"#,
+    r#"\b(?:htpasswd +-\w*b\w* +\S+|net user|rabbitmqctl add_user) +\S+ +["']?([^\s"'/][^\s"']*)"#,
+    r#"\bvault login +["']?([^\s"'-][^\s"']*)"#,
+    r#"ConvertTo-SecureString +(?:-\w+ +)*["']([^\n"']+)"#,
+    r"jdbc:oracle:\w+:\w+/([^\s@]+)@",
+    r"pagerduty\.com/(?:integration|x-ere)/(\w+)",
+    r"[?&](?:code|key)=([\w%-]{30,}=*)",
 ];
 
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {

@@ -74,7 +74,7 @@ impl<'b, 'a: 'b> Builder<'b, 'a> {
         });
         change.forced_by = forced_by.collect::<BTreeSet<_>>().into_iter().collect();
         change.dependencies = self.dependencies.of(raw);
-        change.ignored = self.ignored(raw.resource_type(), raw.address(), values.keys());
+        change.ignored = self.ignored(raw.resource_type(), raw.address());
 
         let object = Place::root(values);
         let is_leaving = matches!(change.action, Action::Delete | Action::Forget);
@@ -134,13 +134,8 @@ impl<'b, 'a: 'b> Builder<'b, 'a> {
         change
     }
 
-    fn ignored(&self, resource_type: &str, address: &str, names: Vec<&str>) -> Vec<String> {
-        let ignored = Named::new(&self.config.fingerprint.ignore, resource_type, address);
-        names
-            .into_iter()
-            .filter(|name| ignored.reaches_into(name))
-            .map(String::from)
-            .collect()
+    fn ignored(&self, resource_type: &str, address: &str) -> Vec<String> {
+        Named::new(&self.config.fingerprint.ignore, resource_type, address).patterns()
     }
 
     /// An id has no mark of its own, and is often the resource's secret, however short.
@@ -158,7 +153,7 @@ impl<'b, 'a: 'b> Builder<'b, 'a> {
             address: self.redactor.address(&address).0,
             action: action_of(raw.action()).0,
             dependencies: self.dependencies.of_output(raw),
-            ignored: self.ignored("output", &address, vec!["value"]),
+            ignored: self.ignored("output", &address),
             ..Change::default()
         };
         let place = Place::of_output(raw.name, raw.values());

@@ -345,7 +345,7 @@ impl Differ<'_> {
                 .map(Some),
             None => Some(None),
         };
-        let is_secret = place.suspicion.contains(&Suspicion::Sure);
+        let is_secret = place.suspicion.iter().any(|it| *it >= Suspicion::Sure);
         if place.nesting >= NESTING || is_secret {
             return None;
         }

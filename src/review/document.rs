@@ -119,7 +119,7 @@ pub struct Change {
     /// The attributes that the provider sets at apply, and the code does not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub computed: Vec<String>,
-    /// The attributes that the fingerprint leaves out, wholly or in part.
+    /// The patterns for those of its attributes that the fingerprint leaves out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<String>,
     /// The configuration that the fingerprint covers and the attributes do not show.

@@ -4,6 +4,7 @@
 //! so whatever one hides agrees with anything in the other.
 
 use super::document::{Change, Review};
+use super::ignored::without_ignored;
 use super::tree::{Body, Key, Leaf, Node, Op};
 use crate::plan::address;
 use crate::redact::HIDDEN;
@@ -40,19 +41,11 @@ pub(super) fn same_outline(a: &Change, b: &Change) -> bool {
         })
 }
 
-/// What the fingerprint ignores may differ, or change in only one of the two. The fresh review
-/// says what that is, since the other could claim anything.
+/// What the fingerprint ignores may differ, or change in only one of the two.
 fn same_attributes(reviewed: &Change, fresh: &Change) -> bool {
-    let counts = |name: &str| !fresh.ignored.iter().any(|it| it == name);
-    let [a, b] = [reviewed, fresh].map(|it| {
-        it.attributes
-            .iter()
-            .filter(|it| it.key.name().is_none_or(counts))
-            .collect::<Vec<_>>()
-    });
-    let [computed_a, computed_b] =
-        [reviewed, fresh].map(|it| it.computed.iter().filter(|it| counts(it)));
-    computed_a.eq(computed_b) && same_nodes(&a, &b)
+    let [reviewed, fresh] = without_ignored(reviewed, fresh);
+    let [a, b] = [&reviewed, &fresh].map(|it| it.attributes.iter().collect::<Vec<_>>());
+    reviewed.computed == fresh.computed && same_nodes(&a, &b)
 }
 
 pub(super) fn same_address(a: &str, b: &str) -> bool {

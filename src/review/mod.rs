@@ -8,6 +8,7 @@ mod dependencies;
 mod differ;
 mod document;
 mod findings;
+mod ignored;
 mod lists;
 mod matches;
 mod read;

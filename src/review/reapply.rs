@@ -5,7 +5,6 @@ use jiff::civil::Date;
 use super::document::{Change, NamesOnly, Review};
 use super::tree::{Body, Key, Leaf, Node, Op, TextLine};
 use crate::config::{CHECK_IDS, Config, Level};
-use crate::plan::Step;
 use crate::redact::{self, Named, Reason, Redactor, Search, Secrets, Suspicion};
 
 impl Review {
@@ -176,10 +175,7 @@ impl Hider<'_, '_> {
     }
 
     fn node(&mut self, node: &mut Node, suspicion: Suspicion) {
-        let outer = self.named.push(match &node.key {
-            Key::Name(name) => Step::Key(name),
-            Key::Index(index) => Step::Index(*index),
-        });
+        let outer = self.named.push(node.key.step());
         let is_document = matches!(
             node.diff,
             Body::Text(_) | Body::JsonObject(_) | Body::JsonList(_)
@@ -187,7 +183,7 @@ impl Hider<'_, '_> {
         if self.named.is_named() {
             self.take(node);
             node.hide(Reason::Settings);
-        } else if is_document && suspicion == Suspicion::Sure {
+        } else if is_document && suspicion >= Suspicion::Sure {
             self.take(node);
             node.hide(Reason::Name);
         }

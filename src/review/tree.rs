@@ -5,6 +5,7 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::plan::Step;
 use crate::redact::{HIDDEN, Reason};
 
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -91,6 +92,13 @@ impl Key {
         match self {
             Self::Name(name) => Some(name),
             Self::Index(_) => None,
+        }
+    }
+
+    pub(super) fn step(&self) -> Step<'_> {
+        match self {
+            Self::Name(name) => Step::Key(name),
+            Self::Index(index) => Step::Index(*index),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod comment;
 mod fingerprint;
+mod habits;
 mod inputs;
 mod pinned;
 mod planted;

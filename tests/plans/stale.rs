@@ -218,6 +218,8 @@ fn ignoring_one_key_leaves_its_neighbours_covered() {
             .err,
         &["tags.Team"],
     );
+    let forged = review.replace("\"red\"", "\"blue\"");
+    shell.verify(&tagged("monday", "red"), &forged).exits(3);
     shell
         .verify(&tagged("monday", "red"), &review.replace("red", "blue"))
         .exits(3);

@@ -1,18 +1,21 @@
 //! What differs between two reviews. What either hides stays hidden.
 
-use std::collections::VecDeque;
+mod facts;
+mod pairs;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
+
+pub use facts::Fact;
 
 use super::document::{Action, Change, Dependency, Review};
-use super::matches::{matches, same_address, same_nodes, same_outline};
+use super::ignored::without_ignored;
+use super::matches::{matches, same_nodes, same_outline};
 use super::reapply::hide_in_leaf;
-use super::tree::{Body, Key, Leaf, Node, Op};
+use super::tree::{Leaf, Op};
 use crate::plan::address;
 use crate::redact::{HIDDEN, Reason, Redactor, Secrets};
-
-/// How many instances of a block are tried as the partner of one whose key is hidden.
-const MAX_TRIED: usize = 64;
+use facts::{facts_of, keep_hidden, without_common};
+use pairs::{Pair, pair_up};
 
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
@@ -50,17 +53,6 @@ pub struct Difference {
     pub old: Vec<Fact>,
     /// What only the new review says.
     pub new: Vec<Fact>,
-}
-
-/// One thing that a review says about a change.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Fact {
-    pub path: String,
-    /// The path as the settings write it, without list positions.
-    pub pattern: String,
-    pub op: Op,
-    pub before: Option<Leaf>,
-    pub after: Option<Leaf>,
 }
 
 /// Something that the fingerprint covers and no review shows.
@@ -157,58 +149,12 @@ impl Comparison {
     }
 }
 
-type Pair<'r> = (Option<&'r Change>, Option<&'r Change>);
-
-fn pair_up<'r>(old: &'r Review, new: &'r Review) -> Vec<Pair<'r>> {
-    let mut by_item: HashMap<String, VecDeque<(usize, &Change)>> = HashMap::new();
-    old.effects()
-        .enumerate()
-        .for_each(|it| by_item.entry(it.1.item()).or_default().push_back(it));
-    let partner = |new: &'r Change| {
-        (
-            by_item
-                .get_mut(&new.item())
-                .and_then(VecDeque::pop_front)
-                .map(|it| it.1),
-            Some(new),
-        )
-    };
-    let mut pairs: Vec<Pair<'r>> = new.effects().map(partner).collect();
-
-    // A key that only one of the two hides is still the same key.
-    let mut left: Vec<(usize, &Change)> = by_item.into_values().flatten().collect();
-    left.sort_by_key(|(at, _)| *at);
-    let mut by_type: HashMap<&str, VecDeque<(usize, &Change)>> = HashMap::new();
-    left.into_iter().for_each(|it| {
-        by_type
-            .entry(&it.1.resource_type)
-            .or_default()
-            .push_back(it)
-    });
-    for (partner, new) in pairs
-        .iter_mut()
-        .filter_map(|(old, new)| Some((old, (*new)?)))
-        .filter(|(old, _)| old.is_none())
-    {
-        let Some(others) = by_type.get_mut(&*new.resource_type) else {
-            continue;
-        };
-        let is_same = |(_, old): &(usize, &Change)| {
-            old.deposed == new.deposed && same_address(&old.address, &new.address)
-        };
-        let found = others.iter().take(MAX_TRIED).position(is_same);
-        *partner = found.and_then(|at| others.remove(at)).map(|it| it.1);
-    }
-    let mut left: Vec<(usize, &Change)> = by_type.into_values().flatten().collect();
-    left.sort_by_key(|(at, _)| *at);
-    pairs.extend(left.into_iter().map(|(_, old)| (Some(old), None)));
-    pairs
-}
-
 fn difference(old: &Change, new: &Change, secrets: &mut Secrets) -> Option<Difference> {
     if old == new {
         return None;
     }
+    let [old, new] = &without_ignored(old, new);
+    let [old, new] = [&**old, &**new];
     let address = shared_address(old, new, secrets);
     let mut facts = [old, new].map(facts_of);
     keep_hidden(&mut facts, secrets);
@@ -219,8 +165,7 @@ fn difference(old: &Change, new: &Change, secrets: &mut Secrets) -> Option<Diffe
                 .filter(|it| it.key.name() == Some(name))
                 .collect::<Vec<_>>()
         });
-        new.ignored.iter().any(|it| it == name)
-            || (!a.is_empty() && !b.is_empty() && same_nodes(&a, &b))
+        !a.is_empty() && !b.is_empty() && same_nodes(&a, &b)
     };
     let names = old
         .attributes
@@ -300,174 +245,6 @@ fn provider_difference(
         old,
         new,
     })
-}
-
-fn without_common([old, new]: [Vec<Fact>; 2]) -> [Vec<Fact>; 2] {
-    [(&old, &new), (&new, &old)].map(|(ours, theirs)| {
-        let mut unmatched: HashMap<&Fact, usize> = HashMap::new();
-        theirs
-            .iter()
-            .for_each(|fact| *unmatched.entry(fact).or_default() += 1);
-        let is_own = |fact: &&Fact| {
-            unmatched
-                .get_mut(*fact)
-                .filter(|it| **it > 0)
-                .map(|it| *it -= 1)
-                .is_none()
-        };
-        ours.iter().filter(is_own).cloned().collect()
-    })
-}
-
-/// Hides on both sides what only one hides. List positions shift, so they play no part.
-fn keep_hidden(sides: &mut [Vec<Fact>; 2], secrets: &mut Secrets) {
-    let hiding = sides.each_ref().map(|side| {
-        side.iter()
-            .filter(|it| it.reason().is_some())
-            .cloned()
-            .collect()
-    });
-    let mut patterns: HashMap<String, Reason> = HashMap::new();
-    for fact in without_common(hiding).into_iter().flatten() {
-        // A hidden key could be any of its neighbours.
-        let known = fact
-            .pattern
-            .split('.')
-            .take_while(|key| !key.contains(HIDDEN));
-        patterns.extend(
-            fact.reason()
-                .map(|reason| (known.collect::<Vec<_>>().join("."), reason)),
-        );
-    }
-    if patterns.is_empty() {
-        return;
-    }
-    for fact in sides.iter_mut().flatten() {
-        let ends = fact
-            .pattern
-            .match_indices('.')
-            .map(|(at, _)| at)
-            .chain([fact.pattern.len()]);
-        let found = ends
-            .into_iter()
-            .find_map(|end| patterns.get_key_value(&fact.pattern[..end]));
-        if let Some((pattern, reason)) = found {
-            fact.before
-                .iter()
-                .chain(&fact.after)
-                .filter_map(Leaf::text)
-                .for_each(|text| secrets.add(text));
-            fact.hide_from(pattern.clone(), *reason);
-        }
-    }
-}
-
-impl Fact {
-    /// Something that is no attribute. It has no pattern.
-    fn about(path: impl Into<String>, op: Op, value: Leaf) -> Self {
-        Self {
-            path: path.into(),
-            pattern: String::new(),
-            op,
-            before: None,
-            after: Some(value),
-        }
-    }
-
-    fn of_dependency(dependency: &Dependency) -> Self {
-        let from = match &dependency.references[..] {
-            [] => "(set in the code)".into(),
-            references => format!("(from {})", references.join(", ")),
-        };
-        Self::about(
-            &dependency.name,
-            Op::Keep,
-            dependency.value.clone().unwrap_or(Leaf::Literal(from)),
-        )
-    }
-
-    fn reason(&self) -> Option<Reason> {
-        let in_key = self.pattern.contains(HIDDEN).then_some(Reason::Copy);
-        self.before
-            .iter()
-            .chain(&self.after)
-            .find_map(Leaf::reason)
-            .or(in_key)
-    }
-
-    /// Hides its values, and its keys below `pattern`.
-    fn hide_from(&mut self, pattern: String, reason: Reason) {
-        let leaves = self.before.iter_mut().chain(&mut self.after);
-        leaves
-            .filter(|it| **it != Leaf::Unknown)
-            .for_each(|it| *it = Leaf::Hidden(reason));
-        if pattern != self.pattern {
-            self.path.clone_from(&pattern);
-            self.pattern = pattern;
-        }
-    }
-}
-
-fn facts_of(change: &Change) -> Vec<Fact> {
-    let mut facts = Vec::new();
-    let order = change
-        .replacement
-        .map(|it| Leaf::Literal(it.words().into()));
-    facts.extend(order.map(|it| Fact::about("order", Op::Change, it)));
-    facts.extend(
-        change
-            .import
-            .iter()
-            .flat_map(|it| &it.id)
-            .map(|id| Fact::about("import id", Op::Change, id.clone())),
-    );
-    facts.extend(
-        change
-            .moved_from
-            .iter()
-            .map(|it| Fact::about("moved from", Op::Change, Leaf::Literal(it.clone()))),
-    );
-    facts.extend(change.dependencies.iter().map(Fact::of_dependency));
-    let computed = |name: &String| Fact {
-        pattern: name.clone(),
-        ..Fact::about(name, Op::Add, Leaf::Unknown)
-    };
-    facts.extend(change.computed.iter().map(computed));
-    change
-        .attributes
-        .iter()
-        .for_each(|node| flatten(node, "", "", &mut facts));
-    facts
-}
-
-fn flatten(node: &Node, path: &str, pattern: &str, facts: &mut Vec<Fact>) {
-    let mut path = path.to_owned();
-    node.key.append_to(&mut path);
-    let pattern = match &node.key {
-        Key::Name(name) if pattern.is_empty() => name.clone(),
-        Key::Name(name) => format!("{pattern}.{name}"),
-        Key::Index(_) => pattern.to_owned(),
-    };
-    let fact = |op, before, after| Fact {
-        path: path.clone(),
-        pattern: pattern.clone(),
-        op,
-        before,
-        after,
-    };
-    match &node.diff {
-        Body::Value { before, after } => facts.push(fact(node.op, before.clone(), after.clone())),
-        Body::Text(lines) => facts.extend(lines.iter().filter_map(|line| match line.op {
-            Op::Keep => None,
-            Op::Remove => Some(fact(line.op, Some(line.text.clone()), None)),
-            Op::Add | Op::Change => Some(fact(line.op, None, Some(line.text.clone()))),
-        })),
-        body if body.children().is_empty() => facts.push(fact(node.op, None, None)),
-        body => body
-            .children()
-            .iter()
-            .for_each(|child| flatten(child, &path, &pattern, facts)),
-    }
 }
 
 fn suspects(pairs: &[Pair<'_>], new: &Review) -> Vec<Suspect> {
