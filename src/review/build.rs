@@ -46,6 +46,7 @@ fn build_where(plan: &Plan, options: &Options<'_>, part: Option<&BTreeSet<String
         config,
         evidence: Some(options.evidence).filter(|it| it.describes(plan)),
         dependencies: Dependencies::new(&tracer, &redactor),
+        tags: findings::tags_marked_whole(plan),
         exposures: Vec::new(),
     };
     let mut effects = Effects::of(plan);

@@ -19,6 +19,8 @@ pub struct Builder<'b, 'a> {
     pub evidence: Option<&'b Evidence>,
     pub dependencies: Dependencies<'b, 'a>,
     pub exposures: Vec<Exposure>,
+    /// See [`super::findings::tags_marked_whole`].
+    pub tags: hashbrown::HashSet<&'a str>,
 }
 
 impl<'b, 'a: 'b> Builder<'b, 'a> {
@@ -129,7 +131,9 @@ impl<'b, 'a: 'b> Builder<'b, 'a> {
                 .is_some_and(Reason::is_unmarked);
         let exposure = Exposure::of(raw.address(), &change, &unlisted, in_address);
         self.exposures.extend(
-            exposure.filter(|it| in_address || !it.is_of_plain_names(values, self.redactor)),
+            exposure.filter(|it| {
+                in_address || !it.is_of_plain_names(values, self.redactor, &self.tags)
+            }),
         );
         change
     }
@@ -163,8 +167,9 @@ impl<'b, 'a: 'b> Builder<'b, 'a> {
             &mut change.attributes,
         );
         let exposure = Exposure::of(&address, &change, &[], false);
-        self.exposures
-            .extend(exposure.filter(|it| !it.is_of_plain_names(raw.values(), self.redactor)));
+        self.exposures.extend(
+            exposure.filter(|it| !it.is_of_plain_names(raw.values(), self.redactor, &self.tags)),
+        );
         change
     }
 

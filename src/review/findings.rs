@@ -1,13 +1,13 @@
 //! Redacts what the checks found, and raises `unmarked-secret`.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Location;
 use super::document::{Change, Finding};
 use super::tree::Node;
 use crate::checks::RawFinding;
 use crate::config::{CHECK_IDS, Level};
-use crate::plan::Attribute;
+use crate::plan::{Attribute, Plan};
 use crate::redact::{Reason, Redactor};
 
 /// How many attributes a message names.
@@ -57,7 +57,12 @@ impl Exposure {
 
     /// Whether all that is copied is plain names. Those get marked along with a whole block or map,
     /// and turn up in every resource that is named after them. They stay hidden, but are no news.
-    pub fn is_of_plain_names(&self, values: Attribute<'_>, redactor: &Redactor) -> bool {
+    pub fn is_of_plain_names(
+        &self,
+        values: Attribute<'_>,
+        redactor: &Redactor,
+        tags: &HashSet<&str>,
+    ) -> bool {
         let mut pending = vec![
             (values.before, values.before_sensitive),
             (values.after, values.after_sensitive),
@@ -75,7 +80,7 @@ impl Exposure {
                 );
             }
         }
-        !copies.is_empty() && copies.into_iter().all(is_plain_name)
+        !copies.is_empty() && copies.into_iter().all(|it| is_plain_name(it, tags))
     }
 
     pub fn into_finding(mut self) -> RawFinding {
@@ -111,13 +116,32 @@ impl Exposure {
     }
 }
 
-/// Such as `billing` or `s3-logs`, and not `hunter2`.
-fn is_plain_name(text: &str) -> bool {
+/// The values of the tags and labels that are marked only along with their whole map.
+pub fn tags_marked_whole(plan: &Plan) -> HashSet<&str> {
+    let sets = plan
+        .changes()
+        .flat_map(|it| ["tags", "labels"].map(|name| it.attribute(name)));
+    let sides = sets.flat_map(|it| {
+        [
+            (it.before, it.before_sensitive),
+            (it.after, it.after_sensitive),
+        ]
+    });
+    let marked = sides.filter(|(_, marks)| marks.is_true());
+    marked
+        .flat_map(|(set, _)| set.members())
+        .filter_map(|(_, value)| value.as_str())
+        .collect()
+}
+
+/// Such as `billing` or `s3-logs`, and not `hunter2`. A long one may be a passphrase, unless it is
+/// among `tags`.
+fn is_plain_name(text: &str, tags: &HashSet<&str>) -> bool {
     let is_word = |word: &str| {
         word.bytes()
             .all(|it| it.is_ascii_lowercase() || (it.is_ascii_digit() && word.len() <= 3))
     };
-    text.len() < 12 && text.split(['-', '_']).all(is_word)
+    (text.len() < 12 || tags.contains(text)) && text.split(['-', '_']).all(is_word)
 }
 
 pub fn redact(findings: Vec<RawFinding>, redactor: &Redactor) -> Vec<Finding> {
