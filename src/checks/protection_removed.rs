@@ -7,7 +7,7 @@ use super::protection::{self, TAG_SETS};
 use super::{Check, Hit, words};
 use crate::config::{Config, Level};
 use crate::plan::{Action, dotted};
-use crate::source::{Block, Expr, Tree};
+use crate::source::{Block, Tree};
 
 pub const CHECK: Check = Check {
     id: "protection-removed",
@@ -73,31 +73,27 @@ fn in_plan(resource: &Resource<'_>, config: &Config) -> Option<Hit> {
     Some(Hit::new(resource.address, message))
 }
 
-fn prevent_destroy(block: &Block) -> Option<&Expr> {
+/// OpenTofu also takes an expression, which guards nothing for certain.
+fn is_guarded(block: &Block) -> bool {
     block
         .nested("lifecycle")
-        .find_map(|it| it.get("prevent_destroy"))
-}
-
-fn is_guarded(block: &Block) -> bool {
-    prevent_destroy(block).and_then(Expr::as_text) == Some("true")
+        .any(|it| it.text("prevent_destroy") == Some("true"))
 }
 
 fn in_source(resource: &Resource<'_>, base: &Tree, head: &Tree, is_whole: bool) -> Option<Hit> {
     base.resource(resource.old_address())
         .filter(|it| is_guarded(it))?;
     let destroys = resource.action.destroys() && resource.change.deposed().is_none();
-    let is_off = |block| prevent_destroy(block).is_none_or(|it| it.as_text() == Some("false"));
     let stays = matches!(resource.action, Action::NoOp | Action::Update);
     let message = match head.resource(resource.address) {
         None if destroys => {
             "Its block had `prevent_destroy`, which Terraform forgets once the block is gone, so the plan destroys it. Restore the block, or use a `removed` block to keep the object."
         }
-        Some(block) if destroys && is_off(block) => {
-            "`prevent_destroy` is removed, and the same plan destroys what it guarded. Restore it unless this is meant to go."
+        Some(block) if destroys && !is_guarded(block) => {
+            "`prevent_destroy = true` is removed, and the same plan destroys what it guarded. Restore it unless this is meant to go."
         }
-        Some(block) if stays && is_whole && is_off(block) => {
-            "`prevent_destroy` is removed, which clears the way for a later destroy. Restore it unless this is meant to go."
+        Some(block) if stays && is_whole && !is_guarded(block) => {
+            "`prevent_destroy = true` is removed, which clears the way for a later destroy. Restore it unless this is meant to go."
         }
         _ => return None,
     };

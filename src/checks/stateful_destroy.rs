@@ -26,11 +26,19 @@ static TYPES: LazyLock<HashMap<&str, (&str, &str)>> = LazyLock::new(|| {
 });
 
 /// A view or a read replica has one of these, and its data lives elsewhere.
-const COPY_OF: [&str; 4] = [
+const COPY_OF: [&str; 5] = [
     "master_instance_name",
     "materialized_view",
     "replicate_source_db",
+    "replication_source_identifier",
     "view",
+];
+
+/// Without one of these, a bucket or the like is destroyed only when it is empty.
+const FORCE_FLAGS: [&str; 3] = [
+    "delete_contents_on_destroy",
+    "force_delete",
+    "force_destroy",
 ];
 
 fn run(context: &Context<'_>) -> Vec<Hit> {
@@ -63,15 +71,19 @@ fn check(resource: &Resource<'_>) -> Option<Hit> {
     if takes_no_snapshot(before) {
         message += "No final snapshot is taken. ";
     }
-    // On an instance, the same name means something else.
-    let forced = [
-        "force_destroy",
-        "force_delete",
-        "delete_contents_on_destroy",
-    ]
-    .into_iter();
-    for flag in forced.filter(|flag| noun != "instance" && before.get(flag).is_true()) {
-        message += &format!("`{flag}` is on, so it goes even if it is not empty. ");
+    for flag in FORCE_FLAGS {
+        // An instance or a database has no empty state: there, it lifts a guard such as a backup.
+        let is_about_contents = flag != "force_destroy" || !matches!(noun, "instance" | "database");
+        message += &match (before.get(flag).as_bool(), is_about_contents) {
+            (Some(true), true) => format!("`{flag}` is on, so it goes even if it is not empty. "),
+            (Some(true), false) => {
+                format!("`{flag}` is on, so the provider removes what would stop that. ")
+            }
+            (Some(false), true) => {
+                format!("`{flag}` is off, so the apply fails unless it is empty. ")
+            }
+            _ => continue,
+        };
     }
     Some(Hit::new(resource.address, message + fix))
 }

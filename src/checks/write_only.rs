@@ -17,8 +17,13 @@ impl<'a> Pair<'a> {
         self.name.strip_suffix("_wo").unwrap_or(self.name)
     }
 
+    /// The Kubernetes and Helm providers call it a revision.
     pub fn version_name(&self) -> String {
-        format!("{}_version", self.name)
+        let revision = format!("{}_revision", self.name);
+        if self.sibling(&revision).after.is_absent() && !self.sibling(&revision).is_unknown() {
+            return format!("{}_version", self.name);
+        }
+        revision
     }
 
     pub fn path(&self) -> Vec<Step<'a>> {

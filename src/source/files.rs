@@ -10,7 +10,6 @@ use walkdir::WalkDir;
 
 use super::{Unreadable, git, paths};
 use crate::names::Sha;
-use crate::text;
 
 /// A source file larger than this is refused.
 const MAX_BYTES: u64 = 32 * 1024 * 1024;
@@ -118,7 +117,8 @@ impl Files {
         }
     }
 
-    /// A file's text, with `\n` ending its lines.
+    /// A file's text, with `\n` ending its lines. Bytes that are not UTF-8 are replaced, since
+    /// Terraform allows them in a comment.
     pub fn read(&self, path: &str) -> Result<String, Unreadable> {
         let fault = |problem| Unreadable {
             path: path.into(),
@@ -131,7 +131,7 @@ impl Files {
         if bytes.len() as u64 > MAX_BYTES {
             return Err(fault("the file is larger than 32 MiB"));
         }
-        let text = text::decode(&bytes).ok_or_else(|| fault("the file is not UTF-8 text"))?;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         Ok(text.replace("\r\n", "\n"))
     }
 

@@ -31,6 +31,21 @@ fn a_removed_prevent_destroy_needs_approval() {
     );
 }
 
+#[test]
+fn neither_a_variable_nor_a_latin_1_comment_hides_a_removed_prevent_destroy() {
+    let project = pull_request("local");
+    let main = std::fs::read_to_string(fixture("local/head/main.tf")).unwrap();
+    let block = "resource \"terraform_data\" \"unguarded\" {";
+    assert!(main.contains(block));
+    let main = main.replace(
+        block,
+        &format!("{block}\nlifecycle {{ prevent_destroy = var.guard }}\n"),
+    );
+    project.write("infra/main.tf", [b"# caf\xe9\n", main.as_bytes()].concat());
+    let found = project.findings("local", &["--dir", "infra"]);
+    assert_eq!(found.addresses("protection-removed"), UNGUARDED);
+}
+
 /// Near miss: an argument whose layout alone changes.
 #[test]
 fn a_new_source_for_a_write_only_value_needs_a_new_version() {

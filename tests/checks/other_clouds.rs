@@ -61,6 +61,8 @@ fn google_azure_and_kubernetes_data_and_protection() {
     let found = findings(json!({"resource_changes": [
         delete("azurerm_storage_account.a", json!({})),
         delete("aws_db_instance.replica", json!({"replicate_source_db": "main"})),
+        delete("aws_rds_cluster.replica", json!({"replication_source_identifier": "main"})),
+        delete("aws_dynamodb_global_table.link", json!({})),
         delete("google_sql_database.abandoned", json!({"deletion_policy": "ABANDON"})),
         delete("google_bigquery_table.view", json!({"view": [{"query": "select 1"}]})),
         delete("kubernetes_namespace_v1.a", json!({"metadata": [{"labels": {"protection": "true"}}]})),
@@ -207,4 +209,78 @@ fn a_plan_without_marks_does_not_show_that_a_secret_is_unmarked() {
         found.with_id("unmarked-secret").count()
     };
     assert_eq!((count("1.9.0"), count("0.15.1")), (1, 0));
+}
+
+#[test]
+fn a_force_flag_is_explained_by_what_it_does_for_that_type() {
+    let cases = [
+        (
+            "google_storage_bucket.on",
+            "force_destroy",
+            true,
+            "even if it is not empty",
+        ),
+        (
+            "google_storage_bucket.off",
+            "force_destroy",
+            false,
+            "fails unless it is empty",
+        ),
+        (
+            "google_bigquery_dataset.off",
+            "delete_contents_on_destroy",
+            false,
+            "fails unless it is empty",
+        ),
+        (
+            "google_spanner_instance.on",
+            "force_destroy",
+            true,
+            "removes what would stop that",
+        ),
+        (
+            "google_spanner_instance.off",
+            "force_destroy",
+            false,
+            "its data. To keep it",
+        ),
+    ];
+    let deletes =
+        cases.map(|(address, flag, on, _)| change(address, json!({flag: on}), Value::Null));
+    let found = findings(json!({"resource_changes": deletes}));
+    for (address, .., words) in cases {
+        found.assert_says("stateful-destroy", address, words);
+    }
+}
+
+#[test]
+fn a_kubernetes_secret_rotates_by_its_revision() {
+    let secret =
+        |revision: u8, kind| json!({"data_wo": null, "data_wo_revision": revision, "type": kind});
+    let found = findings(json!({"resource_changes": [
+        change("kubernetes_secret_v1.rotated", secret(1, "a"), secret(2, "a")),
+        change("kubernetes_secret_v1.kept", secret(1, "a"), secret(1, "b")),
+    ]}));
+    let id = "write-only-rotation";
+    assert_eq!(found.addresses(id), ["kubernetes_secret_v1.rotated"]);
+    found.assert_says(
+        id,
+        "kubernetes_secret_v1.rotated",
+        "`data_wo_revision` changes",
+    );
+}
+
+#[test]
+fn a_long_word_is_no_secret_for_being_in_a_marked_map_of_tags() {
+    let count = |owner: &str, marks: Value| {
+        let values = json!({"bucket": format!("{owner}-logs"), "tags": {"Owner": owner}});
+        let mut bucket = change("aws_s3_bucket.a", Value::Null, values);
+        bucket["change"]["after_sensitive"] = json!({"tags": marks});
+        findings(json!({"resource_changes": [bucket]}))
+            .with_id("unmarked-secret")
+            .count()
+    };
+    assert_eq!(count("accountsreceivable", json!(true)), 0);
+    assert_eq!(count("accountsreceivable", json!({"Owner": true})), 1);
+    assert_eq!(count("made-up-4411-Xq", json!(true)), 1);
 }
