@@ -30,7 +30,7 @@ mod write_only_version_zero;
 
 pub(crate) use context::{Context, Resource};
 pub(crate) use drift::{Undone, undone_edits};
-pub use evidence::{Evidence, EvidenceError, PolicyFile, Sources, is_policy_file};
+pub use evidence::{Evidence, EvidenceError, PolicyFile, Sources};
 pub(crate) use likeness::alike;
 
 use crate::config::{Config, Level};

@@ -97,6 +97,9 @@ pub struct Policies {
     /// Files and directories that hold the policies.
     #[serde(deserialize_with = "blank::or_default")]
     pub paths: Vec<RepoPath>,
+    /// JSON and YAML files, and directories of them, that policies read as `data`.
+    #[serde(deserialize_with = "blank::or_default")]
+    pub data: Vec<RepoPath>,
     /// The packages to evaluate; `*` is all of them. Default: `main`.
     pub namespaces: Vec<Pattern>,
     /// Policies that run for longer than this deny the plan. Default: 30.
@@ -107,9 +110,28 @@ impl Default for Policies {
     fn default() -> Self {
         Self {
             paths: Vec::new(),
+            data: Vec::new(),
             namespaces: vec![Pattern::new("main")],
             timeout_seconds: 30,
         }
+    }
+}
+
+impl Policies {
+    /// Where the policies and their data are. The same place can hold both.
+    pub fn roots(&self) -> impl Iterator<Item = &RepoPath> {
+        let data = self.data.iter().filter(|it| !self.paths.contains(it));
+        self.paths.iter().chain(data)
+    }
+
+    /// Whether the file at `path` is a policy or data. Policies' own tests are not.
+    pub fn loads(&self, path: &str) -> bool {
+        let roots = match path.rsplit('.').next() {
+            Some("rego") if !path.ends_with("_test.rego") => &self.paths,
+            Some("json" | "yaml" | "yml") => &self.data,
+            _ => return false,
+        };
+        roots.iter().any(|root| root.holds(path))
     }
 }
 

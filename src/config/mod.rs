@@ -36,6 +36,9 @@ pub struct Config {
     /// The repository's stacks, by the name given to `--stack`.
     #[serde(deserialize_with = "blank::stacks")]
     pub stacks: BTreeMap<StackName, Stack>,
+    /// Directories that `planward stacks` must not take for stacks, such as templates and tests.
+    #[serde(deserialize_with = "blank::or_default")]
+    pub not_stacks: Vec<PathGlob>,
     #[serde(deserialize_with = "blank::or_default")]
     pub approval: Approval,
     #[serde(deserialize_with = "blank::or_default")]
@@ -65,6 +68,7 @@ impl Default for Config {
             label: "approve-destroy".into(),
             mode: Mode::default(),
             stacks: BTreeMap::new(),
+            not_stacks: Vec::new(),
             approval: Approval::default(),
             redact: Redact::default(),
             fingerprint: FingerprintSettings::default(),
@@ -93,7 +97,7 @@ impl Config {
 
     /// Whether a change to the file at `path` changes the rules themselves.
     pub fn is_rule_file(&self, path: &str) -> bool {
-        path == PATH || self.policies.paths.iter().any(|root| root.holds(path))
+        path == PATH || self.policies.roots().any(|root| root.holds(path))
     }
 
     /// Also hides what `other` hides. A pull request cannot loosen its own rules, but one that

@@ -100,6 +100,11 @@ impl Config {
         rules
     }
 
+    /// Whether discovery may take `dir` for a stack.
+    pub fn may_be_stack(&self, dir: &str) -> bool {
+        !self.not_stacks.iter().any(|glob| glob.matches(dir))
+    }
+
     /// Whether verdicts on `stack` are reported and block nothing.
     pub fn observes(&self, stack: &StackName) -> bool {
         self.rules_of(Some(stack)).mode == Mode::Observe

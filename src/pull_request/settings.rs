@@ -1,7 +1,7 @@
 //! Fetches the settings and policies that judge a pull request. They are never its own.
 
 use crate::api::Rules;
-use crate::checks::{PolicyFile, is_policy_file};
+use crate::checks::PolicyFile;
 use crate::config::{self, Config, ConfigError};
 use crate::github::{Error, Node, Pull, Repo, Result};
 use crate::names::Sha;
@@ -72,7 +72,8 @@ impl Settings {
 
     /// The policy files that the settings name. If one cannot be had there are none, which denies.
     pub async fn policies(&self, repo: &Repo) -> Result<Vec<PolicyFile>> {
-        let roots = self.config.policies.paths.iter();
+        let policies = &self.config.policies;
+        let roots = policies.roots();
         let mut waiting: Vec<String> = roots.map(|root| root.as_str().to_owned()).collect();
         let mut files = Vec::new();
         for _ in 0..MAX_POLICY_FILES {
@@ -83,9 +84,10 @@ impl Settings {
                 Some(Node::Directory(listed)) => {
                     let wanted = listed
                         .into_iter()
-                        .filter(|it| it.kind == "dir" || is_policy_file(&it.path));
+                        .filter(|it| it.kind == "dir" || policies.loads(&it.path));
                     waiting.extend(wanted.map(|it| it.path));
                 }
+                Some(Node::File(_)) if !policies.loads(&path) => {}
                 Some(Node::File(bytes)) => match text::decode(&bytes) {
                     Some(text) => files.push(PolicyFile {
                         text: text.into_owned(),

@@ -5,10 +5,23 @@ use super::{Expr, paths};
 /// Locals can refer to each other in a circle, or double in size at each step.
 const MAX_STEPS: u32 = 200;
 
+/// No path or key is longer, and each `replace` can multiply a string's length.
+const MAX_BYTES: usize = 64 * 1024;
+
 /// What the names and functions in an expression stand for.
-pub trait Scope {
+pub trait Scope: Sized {
     /// The expression that a reference such as `local.region` leads to.
     fn lookup(&self, names: &[String]) -> Option<Expr>;
+
+    /// If `expr` takes its value from another file: that file's scope, and the reference in it.
+    /// `text_of` works out the file's path.
+    fn elsewhere(
+        &self,
+        _expr: &Expr,
+        _text_of: &mut dyn FnMut(&Expr) -> Option<String>,
+    ) -> Option<(Self, Expr)> {
+        None
+    }
 
     /// The result of a function that only this scope knows.
     fn call(&self, _function: &str, _arguments: &[String]) -> Option<String> {
@@ -23,6 +36,9 @@ pub fn text_of(expr: &Expr, scope: &impl Scope) -> Option<String> {
 
 fn evaluate(expr: &Expr, scope: &impl Scope, steps_left: &mut u32) -> Option<String> {
     *steps_left = steps_left.checked_sub(1)?;
+    if let Some((other, there)) = scope.elsewhere(expr, &mut |it| evaluate(it, scope, steps_left)) {
+        return evaluate(&there, &other, steps_left);
+    }
     let mut each = |parts: &[Expr]| -> Option<Vec<String>> {
         parts
             .iter()
@@ -33,13 +49,39 @@ fn evaluate(expr: &Expr, scope: &impl Scope, steps_left: &mut u32) -> Option<Str
         Expr::Text(text) => Some(text.clone()),
         Expr::Template(parts) => Some(each(parts)?.concat()),
         Expr::Reference(names) => evaluate(&scope.lookup(names)?, scope, steps_left),
+        Expr::Call(function, arguments) if function == "join" => match &arguments[..] {
+            [Expr::Text(separator), Expr::List(parts)] => Some(each(parts)?.join(separator)),
+            _ => None,
+        },
         Expr::Call(function, arguments) => match (function.as_str(), each(arguments)?.as_slice()) {
             ("dirname", [path]) if path.rfind('/') == Some(0) => Some("/".into()),
             ("dirname", [path]) => Some(paths::shown(paths::split(path).0).into()),
             ("basename", [path]) => Some(paths::split(path).1.into()),
             ("abspath" | "tostring", [text]) => Some(text.clone()),
+            ("lower", [text]) => Some(text.to_lowercase()),
+            ("trimprefix", [text, start]) => Some(text.strip_prefix(start).unwrap_or(text).into()),
+            ("trimsuffix", [text, end]) => Some(text.strip_suffix(end).unwrap_or(text).into()),
+            ("replace", [text, old, new]) => replace(text, old, new),
+            ("format", [pattern, values @ ..]) => format(pattern, values),
             (function, arguments) => scope.call(function, arguments),
         },
         Expr::Null | Expr::List(_) | Expr::Object(_) | Expr::Other(..) => None,
     }
+}
+
+/// `None` for a regular expression, which is written between slashes.
+fn replace(text: &str, old: &str, new: &str) -> Option<String> {
+    let is_regex = old.len() > 1 && old.starts_with('/') && old.ends_with('/');
+    (!is_regex && text.len() * new.len() <= MAX_BYTES).then(|| text.replace(old, new))
+}
+
+/// `None` for a directive that does more than insert a value.
+fn format(pattern: &str, values: &[String]) -> Option<String> {
+    let mut pieces = pattern.split('%');
+    let (mut text, mut values) = (pieces.next()?.to_owned(), values.iter());
+    for piece in pieces {
+        text += values.next()?;
+        text += piece.strip_prefix(['s', 'v', 'd'])?;
+    }
+    Some(text)
 }

@@ -39,3 +39,9 @@ pub struct Unreadable {
     line: Option<u32>,
     problem: &'static str,
 }
+
+impl Unreadable {
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+}

@@ -14,7 +14,7 @@ type Stacks = BTreeMap<StackName, Stack>;
 
 /// The stacks, and warnings about what could not be worked out.
 pub fn stacks(files: &Files, config: &Config) -> Result<(Stacks, Vec<String>), StacksError> {
-    let mut survey = Survey::of(files);
+    let mut survey = Survey::of(files, config);
     let mut stacks = survey.name_stacks(config)?;
     survey.link(&mut stacks, config);
     Ok((stacks, survey.warnings.into_iter().collect()))
@@ -28,7 +28,7 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn of(files: &'a Files) -> Self {
+    fn of(files: &'a Files, config: &Config) -> Self {
         let all = files.all("");
         let named =
             |test: fn(&str) -> bool| all.iter().filter(move |path| test(paths::split(path).1));
@@ -72,6 +72,7 @@ impl<'a> Survey<'a> {
             modules,
             warnings: faults
                 .iter()
+                .filter(|it| config.may_be_stack(paths::split(it.path()).0))
                 .map(|it| format!("{it}; what it refers to is not followed"))
                 .collect(),
         }
@@ -111,7 +112,8 @@ impl<'a> Survey<'a> {
 
     /// The settings name their stacks first. Each root that is left is named by its directory.
     fn name_stacks(&mut self, config: &Config) -> Result<Stacks, StacksError> {
-        let roots = self.roots();
+        let mut roots = self.roots();
+        roots.retain(|dir| config.may_be_stack(dir));
         let (mut stacks, mut warnings) = (Stacks::new(), Vec::new());
         for (name, settings) in &config.stacks {
             let given = settings.dir.as_ref().map(|dir| dir.as_str());
@@ -188,8 +190,18 @@ impl<'a> Survey<'a> {
                 .chain(var_files)
                 .filter(|it| *it != dir)
                 .collect();
-            if let Some(state) = needs.own_state {
-                writers.add(state, stack.name.clone());
+            writers.add(needs.own_state, stack.name.clone());
+            let has_paths = config
+                .stacks
+                .get(&stack.name)
+                .is_some_and(|it| !it.paths.is_empty());
+            if !has_paths && self.units.get(&dir).is_some_and(|it| it.has_unknown_source) {
+                self.warnings.insert(format!(
+                    "a change to the module of `{}` may not select it: planward cannot work out its `source`\n\
+                     help: list the module under the stack's `paths`, and under `not_stacks`, in {}",
+                    stack.name,
+                    config::PATH
+                ));
             }
             reads.push((stack.name.clone(), needs.remote_states));
             by_dir.entry(dir).or_default().push(stack.name.clone());
@@ -247,7 +259,7 @@ fn name_of(dir: &str) -> Result<StackName, String> {
 }
 
 /// Puts `stack` after the writers of the states that it reads, and returns the reads that lead to
-/// no one stack. A state that no stack writes belongs to another repository.
+/// no one stack. A state that no stack can be writing belongs to another repository.
 fn after_states(
     stack: &mut Stack,
     reads: Vec<(String, Option<State>)>,
@@ -255,7 +267,7 @@ fn after_states(
 ) -> Vec<String> {
     let mut unknown = Vec::new();
     for (place, state) in reads {
-        match state.filter(|state| !writers.is_ambiguous(state)) {
+        match state.filter(|state| !writers.is_ambiguous(state, &stack.name)) {
             // A stack may read its own outputs from the last apply.
             Some(state) => stack.after.extend(
                 writers

@@ -79,7 +79,7 @@ pub enum StacksError {
     Cycle(Vec<StackName>),
     #[error(
         "the directory {dir:?} cannot give its name to a stack: {why}\n\
-         help: name it under `stacks` in {}, with this `dir`",
+         help: name it under `stacks` in {}, with this `dir`, or list it under `not_stacks`",
         config::PATH
     )]
     Name { dir: String, why: String },

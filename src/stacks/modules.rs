@@ -22,7 +22,7 @@ const FILE_FUNCTIONS: [&str; 11] = [
 /// Arguments of `archive_file` and the like that name a file or a directory.
 const FILE_ARGUMENTS: [&str; 2] = ["source_dir", "source_file"];
 
-/// Directories whose modules are not deployed, unless they have a backend.
+/// Directories whose modules are not deployed, unless they have a backend. So are hidden ones.
 const NOT_DEPLOYED: [&str; 8] = [
     "_modules", "example", "examples", "fixtures", "module", "modules", "testdata", "tests",
 ];
@@ -33,6 +33,8 @@ pub struct Entry {
     pub calls: BTreeSet<String>,
     /// Expressions that name files that it reads.
     pub reads: Vec<Expr>,
+    /// Other strings that look like a path: a Helm chart's, or that of a file to upload.
+    pub mentions: Vec<Expr>,
     /// Where its files lead, if they are symbolic links.
     pub links: Vec<String>,
     pub remote_states: Vec<Block>,
@@ -64,6 +66,7 @@ impl Entry {
                 .map(|dir| files.link_target(&dir).unwrap_or(dir))
                 .collect(),
             reads,
+            mentions: mentions(&module),
             links: files
                 .names(dir)
                 .into_iter()
@@ -85,6 +88,29 @@ impl Entry {
             .flat_map(|it| &it.blocks)
             .rfind(|it| it.kind == "backend" || it.kind == "cloud")
     }
+}
+
+fn mentions(module: &Module) -> Vec<Expr> {
+    let is_path = |expr: &Expr| match expr {
+        Expr::Text(text) => text.starts_with("../"),
+        Expr::Template(parts) => matches!(&parts[0], Expr::Reference(names) if names[0] == "path"),
+        _ => false,
+    };
+    let mut found = Vec::new();
+    let mut visit = |expr: &Expr| found.extend(is_path(expr).then(|| expr.clone()));
+    for block in module.named.values() {
+        if block.kind == "module" {
+            let inputs = block
+                .attributes
+                .iter()
+                .filter(|(name, _)| *name != "source");
+            inputs.for_each(|(_, input)| input.walk(&mut visit));
+        } else if block.label() != "terraform_remote_state" {
+            block.walk(&mut visit);
+        }
+    }
+    module.locals.values().for_each(|it| it.walk(&mut visit));
+    found
 }
 
 /// The argument that names a file, if `expr` calls a function that reads one.
@@ -121,8 +147,9 @@ impl Modules {
     pub fn roots(&self) -> impl Iterator<Item = &str> {
         let called: BTreeSet<&String> = self.all().flat_map(|entry| &entry.calls).collect();
         let is_aside = |dir: &str| {
-            dir.split('/')
-                .any(|part| NOT_DEPLOYED.iter().any(|it| it.eq_ignore_ascii_case(part)))
+            dir.split('/').any(|part| {
+                part.starts_with('.') || NOT_DEPLOYED.iter().any(|it| it.eq_ignore_ascii_case(part))
+            })
         };
         let roots = self.0.iter().filter(move |(dir, entry)| {
             entry.backend().is_some() || !(called.contains(dir) || is_aside(dir))

@@ -73,6 +73,12 @@ impl Estate {
                 .stacks
                 .extend(watchers.of_file(path).into_iter().cloned());
         }
+        // Git gives one path for all that changes in a submodule.
+        for dir in changed.iter().filter(|path| self.root.join(path).is_dir()) {
+            let is_inside = |path: &String| paths::parents(path).any(|it| it == dir);
+            let users = self.stacks().filter(|it| it.paths.iter().any(is_inside));
+            selection.stacks.extend(users.map(|it| it.name.clone()));
+        }
         // Only a deletion or new settings can remove a stack, or change it with no trace in its files.
         if !changed
             .iter()

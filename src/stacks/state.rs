@@ -99,11 +99,18 @@ impl State {
 
 /// Which stack writes each state.
 #[derive(Default)]
-pub struct Writers(HashMap<Key, HashMap<Option<String>, Vec<StackName>>>);
+pub struct Writers {
+    known: HashMap<Key, HashMap<Option<String>, Vec<StackName>>>,
+    /// The stacks whose state is named only at `init`, by `-backend-config` or the like.
+    unknown: Vec<StackName>,
+}
 
 impl Writers {
-    pub fn add(&mut self, state: State, stack: StackName) {
-        self.0
+    pub fn add(&mut self, state: Option<State>, stack: StackName) {
+        let Some(state) = state else {
+            return self.unknown.push(stack);
+        };
+        self.known
             .entry(state.key)
             .or_default()
             .entry(state.store)
@@ -113,7 +120,7 @@ impl Writers {
 
     /// The stacks that may write `state`. A store that either side leaves open matches any.
     pub fn of(&self, state: &State) -> &[StackName] {
-        let Some(by_store) = self.0.get(&state.key) else {
+        let Some(by_store) = self.known.get(&state.key) else {
             return &[];
         };
         let found = match &state.store {
@@ -123,9 +130,12 @@ impl Writers {
         found.map_or(&[], Vec::as_slice)
     }
 
-    /// Whether several stacks may write `state`, with nothing to tell which does.
-    pub fn is_ambiguous(&self, state: &State) -> bool {
-        let stores = self.0.get(&state.key).map_or(0, HashMap::len);
+    /// Whether there is no telling which stack, if any, writes the `state` that `reader` reads.
+    pub fn is_ambiguous(&self, state: &State, reader: &StackName) -> bool {
+        if self.of(state).is_empty() && self.unknown.iter().any(|it| it != reader) {
+            return true;
+        }
+        let stores = self.known.get(&state.key).map_or(0, HashMap::len);
         self.of(state).len() > 1 || (state.store.is_none() && stores > 1)
     }
 }

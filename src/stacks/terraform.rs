@@ -62,6 +62,12 @@ pub fn needs(
                 .iter()
                 .filter_map(|it| known_path(it, dir, &scope)),
         );
+        // A directory above the stack is only the start of longer paths.
+        let mentioned = entry.mentions.iter();
+        let mentioned = mentioned.filter_map(|it| paths::join(dir, &text_of(it, &scope)?));
+        needs
+            .paths
+            .extend(mentioned.filter(|it| paths::parents(dir).all(|above| above != it)));
         let read = |block: &Block| {
             (
                 format!("{}, line {}", block.path, block.line),

@@ -144,3 +144,16 @@ fn a_policys_own_tests_are_not_loaded() {
     project.write("policy/main_test.rego", "not Rego");
     assert_eq!(findings(&project).with_id("policy-error").count(), 0);
 }
+
+#[test]
+fn data_that_is_missing_or_broken_denies() {
+    let project = project(r#"deny contains "Listed." if data.blocked[_] == "a""#);
+    project.settings("policies: {paths: [policy], data: [lists]}");
+    assert_fails_closed(&project, "no JSON or YAML file at `lists`");
+    project.write("lists/a.yml", "blocked: [a");
+    assert_fails_closed(&project, "`lists/a.yml` does not hold");
+    project.write("lists/a.yml", "\u{feff}blocked:\r\n- a\r\n");
+    findings(&project).assert_says("policy/main.deny", "", "Listed.");
+    project.write("lists/b.json", r#"{"blocked": []}"#);
+    assert_fails_closed(&project, "another data file sets too");
+}

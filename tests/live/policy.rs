@@ -12,7 +12,7 @@ type Verdicts = BTreeSet<(bool, String)>;
 fn by_conftest(project: &Project, case: &str, flags: &[&str]) -> Verdicts {
     let mut command = project.command("conftest");
     command
-        .args(["test", "--output", "json"])
+        .args(["test", "--output", "json", "--data", "policy/data"])
         .args(flags)
         .arg(fixture(case).join("plan.json"));
     let output = command.output().expect("conftest is installed");
@@ -49,8 +49,9 @@ fn verdicts_and_messages_are_those_of_conftest() {
         let project = Project::new();
         project.copy(&format!("policy/{syntax}"), "policy");
         project.copy("policy/lib", "policy/lib");
+        project.copy("policy/data", "policy/data");
         project.settings(&format!(
-            "policies: {{paths: [policy], namespaces: ['{namespace}']}}"
+            "policies: {{paths: [policy], data: [policy/data], namespaces: ['{namespace}']}}"
         ));
         let mut seen = Verdicts::new();
         for case in ["aws", "local", "drift"] {

@@ -30,7 +30,7 @@ fn terragrunt_lists_the_same_units_and_dependencies() {
         "path",
         "dependencies",
     );
-    assert_eq!(theirs.len(), 3);
+    assert_eq!(theirs.len(), 4);
     assert_eq!(
         graph(&project.stacks(&[])["stacks"], "dir", "after"),
         theirs

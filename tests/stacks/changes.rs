@@ -125,3 +125,56 @@ fn each_stack_is_compared_with_the_commit_that_it_was_applied_from() {
         ["app", "net/dns", "web-prod"]
     );
 }
+
+#[test]
+fn a_file_outside_the_stack_is_followed_wherever_its_path_stands() {
+    let main = r#"
+        resource "helm_release" "a" { chart = "${path.module}/../charts/a" }
+        resource "aws_s3_object" "a" { source = "../site/index.html" }
+        locals {
+          top  = "${path.root}/.."
+          conf = file(format("%s/../conf/%s.yml", path.module, lower("PROD")))
+        }"#;
+    let project = Project::with(&[("app/main.tf", main)]);
+    project.branch_off();
+    for (path, count) in [
+        ("charts/a/values.yaml", 1),
+        ("site/index.html", 1),
+        ("conf/prod.yml", 1),
+        ("conf/dev.yml", 0),
+    ] {
+        project.write(path, "changed");
+        project.commit();
+        assert_eq!(
+            project.waves(&["--changed-since", "HEAD~1"]).len(),
+            count,
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_new_commit_of_a_submodule_selects_the_stacks_that_use_it() {
+    let project = Project::with(&[
+        ("app/main.tf", "module \"m\" { source = \"../vendor/net\" }"),
+        ("other/main.tf", ""),
+        ("vendor/net/main.tf", ""),
+    ]);
+    let commit_in_vendor = || {
+        project.git(&[
+            "-C",
+            "vendor",
+            "commit",
+            "--allow-empty",
+            "--message",
+            "Change",
+        ])
+    };
+    project.git(&["init", "vendor"]);
+    project.git(&["-C", "vendor", "add", "."]);
+    commit_in_vendor();
+    project.branch_off();
+    commit_in_vendor();
+    project.commit();
+    assert_eq!(project.waves(&["--changed-since", "main"]), ["app"]);
+}

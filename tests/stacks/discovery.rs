@@ -26,7 +26,13 @@ fn roots_are_told_from_modules_examples_and_caches() {
         ("lib/from-windows/main.tf", ""),
         ("modules/unused/main.tf", ""),
         ("notes/.hidden.tf", ""),
+        (".github/sample/main.tf", ""),
+        ("lib/from-latin/main.tf", ""),
     ]);
+    project.write(
+        "latin.tf",
+        b"# caf\xe9\nmodule \"b\" { source = \"./lib/from-latin\" }",
+    );
     assert_eq!(
         project.waves(&[]),
         ["default envs/json envs/windows examples/deployed"]
@@ -53,7 +59,16 @@ fn opentofu_is_known_by_its_files_or_its_lock() {
 fn terragrunt_units_follow_their_includes() {
     let project = Project::new();
     project.copy("terragrunt", ".");
-    assert_eq!(project.waves(&[]), ["live/net", "live/db", "live/app"]);
+    assert_eq!(
+        project.waves(&[]),
+        ["live/net", "live/db", "live/app", "live/cache"]
+    );
+    let cache = &project.stacks(&[])["stacks"][3];
+    assert_eq!(cache["after"], json!(["live/app", "live/db"]));
+    assert_eq!(
+        cache["paths"],
+        json!(["catalog/cache", "common/cache.hcl", "live/env.hcl"])
+    );
     let db = &project.stacks(&[])["stacks"][1];
     assert_eq!(db["tool"], "terragrunt");
     assert_eq!(
@@ -129,6 +144,42 @@ fn circles_in_modules_and_locals_end() {
         ("a/main.tf", looping),
         ("b/main.tf", looping),
         ("c/terragrunt.hcl", unit),
+        (
+            "d/terragrunt.hcl",
+            "terraform { source = local.me.locals.a }\nlocals {\nme = read_terragrunt_config(\"terragrunt.hcl\")\na = local.me.locals.a\n}",
+        ),
     ]);
-    assert_eq!(project.waves(&[]), ["a c"]);
+    assert_eq!(project.waves(&[]), ["a c d"]);
+}
+
+#[test]
+fn the_settings_can_say_what_is_no_stack() {
+    let project = Project::with(&[
+        ("app/main.tf", ""),
+        ("templates/{{name}}/main.tf", "{{ header }}"),
+        ("test/kept/main.tf", ""),
+        ("test/setup/main.tf", BACKEND),
+    ]);
+    assert!(fails(&mut project.planward(&["stacks"])).contains("`not_stacks`"));
+    project.settings("not_stacks: [templates, test/*]\nstacks: {kept: {dir: test/kept}}");
+    assert_eq!(project.waves(&[]), ["app kept"]);
+    assert_eq!(succeeds(&mut project.planward(&["stacks"])).1, "");
+}
+
+#[test]
+fn a_units_source_that_takes_a_run_to_know_is_a_warning_unless_it_is_remote() {
+    for (start, warns) in [
+        ("", true),
+        ("../lib/", true),
+        ("git::https://example.com/a?ref=", false),
+    ] {
+        let unit = format!("terraform {{ source = \"{start}${{get_env(\"A\")}}\" }}");
+        let project = Project::with(&[("a/terragrunt.hcl", &unit)]);
+        let (_, stderr) = succeeds(&mut project.planward(&["stacks"]));
+        assert_eq!(
+            stderr.contains("cannot work out its `source`"),
+            warns,
+            "{start}"
+        );
+    }
 }

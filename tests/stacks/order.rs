@@ -96,6 +96,17 @@ fn a_state_that_takes_a_run_to_know_is_a_warning() {
 }
 
 #[test]
+fn a_state_is_another_repositorys_only_if_no_stack_can_be_writing_it() {
+    let reader = writes("backend \"s3\"", "") + &reads("s3", "key = \"net\"");
+    for (settings, warns) in [("", true), ("key = \"other\"", false)] {
+        let writer = writes("backend \"s3\"", settings);
+        let project = Project::with(&[("a/main.tf", &reader), ("z/main.tf", &writer)]);
+        let (_, stderr) = succeeds(&mut project.planward(&["stacks"]));
+        assert_eq!(stderr.contains("may be out of order"), warns, "{stderr}");
+    }
+}
+
+#[test]
 fn a_cycle_is_shown_without_what_leads_into_it() {
     let after = |name: &str| reads("local", &format!("path = \"../{name}/terraform.tfstate\""));
     let project = Project::with(&[

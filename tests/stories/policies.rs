@@ -45,6 +45,22 @@ fn policies_come_from_the_default_branch() {
 }
 
 #[test]
+fn a_policys_data_comes_from_the_default_branch_too() {
+    let policy = "package main\n\ndeny contains \"It is listed.\" if input.resource_changes[_].name in data.blocked\n";
+    let files = [
+        (SETTINGS, "policies: {paths: [policy], data: [lists]}"),
+        (POLICY, policy),
+        ("lists/names.yml", "blocked: [forbidden]"),
+    ];
+    in_both_modes_with(&files, |world| {
+        let pr = world.open_pr_with([("lists/names.yml", "blocked: []"), ("main.tf", "")]);
+        pr.submit(STACK, creates("forbidden"));
+        pr.shows("It is listed.");
+        pr.shows("planward's own rules");
+    });
+}
+
+#[test]
 fn the_gate_runs_the_policies_again_on_the_fresh_plan() {
     in_both_modes_with(&[USES_POLICIES, (POLICY, ALLOWS)], |world| {
         let pr = proposed(world, &creates("forbidden"));

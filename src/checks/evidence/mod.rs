@@ -26,16 +26,11 @@ pub struct Evidence {
     pub policies: Vec<PolicyFile>,
 }
 
-/// A Rego file, by its path from the repository's root.
+/// A Rego file or a policy's data file, by its path from the repository's root.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PolicyFile {
     pub path: String,
     pub text: String,
-}
-
-/// Whether a file under the policy paths is a policy. Policies' own tests are not.
-pub fn is_policy_file(path: &str) -> bool {
-    path.ends_with(".rego") && !path.ends_with("_test.rego")
 }
 
 impl Evidence {
@@ -171,8 +166,7 @@ impl Sources {
         let files = Files::on_disk(&self.place()?.0);
         let found = config
             .policies
-            .paths
-            .iter()
+            .roots()
             .flat_map(|top| files.all(top.as_str()));
         let read = |path: String| {
             Ok(PolicyFile {
@@ -181,7 +175,7 @@ impl Sources {
             })
         };
         found
-            .filter(|path| is_policy_file(path))
+            .filter(|path| config.policies.loads(path))
             .map(read)
             .collect()
     }

@@ -17,7 +17,10 @@ type Function = fn(&[Value]) -> Option<Value>;
 
 pub fn add_to(engine: &mut Engine) -> Option<()> {
     // `any` and `all` belong to the old syntax.
-    let functions: [(&str, u8, Function); 4] = [
+    let functions: [(&str, u8, Function); 7] = [
+        ("crypto.md5", 1, digest::<md5::Md5>),
+        ("crypto.sha1", 1, digest::<sha1::Sha1>),
+        ("crypto.sha256", 1, digest::<sha2::Sha256>),
         ("sprintf", 2, sprintf),
         ("net.cidr_intersects", 2, cidr_intersects),
         ("any", 1, |args| {
@@ -48,6 +51,11 @@ pub fn elements(value: &Value) -> Option<Vec<Value>> {
         Value::Array(array) => Some(array.iter().cloned().collect()),
         _ => None,
     }
+}
+
+fn digest<D: sha2::Digest>(args: &[Value]) -> Option<Value> {
+    let text = args.first()?.as_string().ok()?;
+    Some(hex::encode(D::digest(text.as_bytes())).into())
 }
 
 fn cidr_intersects(args: &[Value]) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! Evaluates Rego as conftest does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -11,9 +11,9 @@ use regorus::utils::limits::ExecutionTimerConfig;
 use regorus::{Engine, PolicyLengthConfig, Value};
 
 use super::builtins::{self, elements};
-use super::patterns;
+use super::{data, patterns};
 use crate::checks::PolicyFile;
-use crate::config::{Level, Pattern};
+use crate::config::{Level, Pattern, Policies};
 use crate::source::Location;
 
 /// The rules that give verdicts.
@@ -93,13 +93,20 @@ impl Fault {
 
 pub fn evaluate(
     files: &[PolicyFile],
-    namespaces: &[Pattern],
+    settings: &Policies,
     input: String,
     limit: Duration,
 ) -> Result<Vec<Verdict>, Fault> {
     let started = Instant::now();
+    // Paths can overlap, and a policy that is loaded twice conflicts with itself.
+    let files: BTreeMap<_, _> = files.iter().map(|it| (&it.path, it.clone())).collect();
+    let (files, data): (Vec<_>, Vec<_>) = files
+        .into_values()
+        .partition(|it| it.path.ends_with(".rego"));
+    let files = &files[..];
     let mut engine = load(files, limit)?;
-    let rules = rules(&mut engine, namespaces)?;
+    data::add_to(&mut engine, &data, &settings.data)?;
+    let rules = rules(&mut engine, &settings.namespaces)?;
     engine
         .set_input_json(&input)
         .map_err(|_| Fault::new("the evaluator cannot read this plan"))?;

@@ -1,6 +1,7 @@
 //! Runs the team's Rego policies. Whatever keeps them from giving an answer denies the plan.
 
 mod builtins;
+mod data;
 mod engine;
 mod patterns;
 
@@ -51,8 +52,7 @@ fn evaluate(context: &Context<'_>) -> Result<Vec<Verdict>, Fault> {
         context.plan.text().to_owned(),
     );
     let (sender, receiver) = mpsc::channel();
-    let work =
-        move || drop(sender.send(engine::evaluate(&files, &settings.namespaces, input, limit)));
+    let work = move || drop(sender.send(engine::evaluate(&files, &settings, input, limit)));
     // If the thread cannot start, the sender is dropped, which is reported below.
     let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
     receiver.recv_timeout(limit).unwrap_or_else(|error| {

@@ -1,13 +1,16 @@
 //! What a Terragrunt unit depends on.
 
+mod scope;
+
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
+use self::scope::FileScope;
 use super::modules::file_read_by;
 use super::state::State;
 use super::terraform::{known_path, state_in};
-use crate::source::{Block, Expr, Files, Scope, Unreadable, parse_file, paths, text_of};
+use crate::source::{Block, Expr, Files, Unreadable, parse_file, paths, text_of};
 
 pub fn is_unit_file(name: &str) -> bool {
     matches!(name, "terragrunt.hcl" | "terragrunt.hcl.json")
@@ -21,6 +24,8 @@ pub struct Unit {
     pub paths: BTreeSet<String>,
     /// Whether it names the module to run, local or not.
     pub has_source: bool,
+    /// Whether that module may be a local one that takes a run to know.
+    pub has_unknown_source: bool,
     /// The directory of that module, if it is in the repository.
     pub source: Option<String>,
     /// The directories of the units that it comes after. `None` where that takes a run to know.
@@ -52,11 +57,7 @@ impl<'a> Reader<'a> {
 
     pub fn unit(&self, path: &str) -> Result<Unit, Unreadable> {
         let dir = paths::split(path).0;
-        let own = FileScope {
-            reader: self,
-            file: self.parse(path)?,
-            dir,
-        };
+        let own = FileScope::of_unit(self, self.parse(path)?, dir);
         let includes = own
             .file
             .nested("include")
@@ -67,7 +68,7 @@ impl<'a> Reader<'a> {
         };
         // The unit's own file comes last, because its settings win.
         for included in unit.includes.clone() {
-            unit.add(&own.with_file(self.parse(&included)?, dir));
+            unit.add(&own.including(self.parse(&included)?));
             unit.paths.insert(included);
         }
         unit.add(&own);
@@ -93,7 +94,7 @@ impl Unit {
                 "remote_state" => {
                     let backend = block.text("backend").zip(block.get("config"));
                     self.state = backend.and_then(|(kind, config)| {
-                        state_in(kind, config, scope.dir, "default", scope)
+                        state_in(kind, config, &scope.dir, "default", scope)
                     });
                 }
                 _ => {}
@@ -108,11 +109,14 @@ impl Unit {
             self.source = scope
                 .path(source)
                 .filter(|dir| scope.reader.files.exists(dir));
-            self.paths.extend(
-                text_of(source, scope)
-                    .filter(|it| it.starts_with(['.', '/']))
-                    .and_then(|it| paths::join(scope.dir, &it)),
-            );
+            let start = match source {
+                Expr::Template(parts) => parts.first().unwrap_or(source),
+                _ => source,
+            };
+            let is_local = text_of(start, scope).map(|it| it.starts_with(['.', '/']));
+            self.has_unknown_source = is_local != Some(false) && text_of(source, scope).is_none();
+            let place = known_path(source, &scope.dir, scope);
+            self.paths.extend(place.filter(|_| is_local == Some(true)));
         }
         let lists = block
             .nested("extra_arguments")
@@ -143,18 +147,13 @@ impl Unit {
                     argument != Some(expr) || scope.reader.files.names(path).is_empty()
                 };
                 let Some(path) = argument
-                    .and_then(|it| known_path(it, scope.dir, &scope))
+                    .and_then(|it| known_path(it, &scope.dir, &scope))
                     .filter(is_read)
                 else {
                     return;
                 };
                 if path.ends_with(".hcl") && followed.insert(path.clone()) {
-                    next.extend(
-                        scope
-                            .reader
-                            .parse(&path)
-                            .map(|file| scope.with_file(file, scope.dir)),
-                    );
+                    next.extend(scope.reader.parse(&path).map(|file| scope.reading(file)));
                 }
                 self.paths.insert(path);
             });
@@ -169,92 +168,3 @@ const READERS: [&str; 4] = [
     "read_tfvars_file",
     "sops_decrypt_file",
 ];
-
-/// A file, as it is evaluated for the unit in `dir`.
-#[derive(Clone)]
-struct FileScope<'a> {
-    reader: &'a Reader<'a>,
-    file: Rc<Block>,
-    dir: &'a str,
-}
-
-impl<'a> FileScope<'a> {
-    fn with_file(&self, file: Rc<Block>, dir: &'a str) -> Self {
-        Self {
-            reader: self.reader,
-            file,
-            dir,
-        }
-    }
-
-    fn path(&self, expr: &Expr) -> Option<String> {
-        paths::join(self.dir, &text_of(expr, self)?)
-    }
-
-    /// A dependency names a unit's directory or its file.
-    fn unit_dir(&self, expr: &Expr) -> Option<String> {
-        let path = self.path(expr)?;
-        Some(if path.ends_with(".hcl") {
-            paths::split(&path).0.into()
-        } else {
-            path
-        })
-    }
-
-    /// The directory of the included file: this one, or else the first that this one includes.
-    fn include_dir(&self) -> Option<String> {
-        let own = paths::split(&self.file.path).0;
-        match self.file.nested("include").next() {
-            Some(include) if own == self.dir => {
-                // With no file of its own, the path cannot lead back to this function.
-                let bare = self.with_file(
-                    Rc::new(Block {
-                        path: self.file.path.clone(),
-                        ..Block::default()
-                    }),
-                    self.dir,
-                );
-                Some(paths::split(&bare.path(include.get("path")?)?).0.into())
-            }
-            _ => Some(own.into()),
-        }
-    }
-}
-
-impl Scope for FileScope<'_> {
-    fn lookup(&self, names: &[String]) -> Option<Expr> {
-        let [kind, name, members @ ..] = names else {
-            return None;
-        };
-        let local = self
-            .file
-            .nested("locals")
-            .find_map(|it| it.get(name))
-            .filter(|_| kind == "local")?;
-        members
-            .iter()
-            .try_fold(local, |value, name| value.member(name))
-            .cloned()
-    }
-
-    /// Absolute paths start at the repository's root.
-    fn call(&self, function: &str, arguments: &[String]) -> Option<String> {
-        let absolute = |path: &str| format!("/{path}");
-        Some(match function {
-            "find_in_parent_folders" => {
-                let name = arguments.first().map_or("terragrunt.hcl", String::as_str);
-                let mut candidates =
-                    paths::parents(self.dir).filter_map(|dir| paths::join(dir, name));
-                absolute(&candidates.find(|path| self.reader.files.exists(path))?)
-            }
-            "get_terragrunt_dir" | "get_original_terragrunt_dir" => absolute(self.dir),
-            "get_parent_terragrunt_dir" => absolute(&self.include_dir()?),
-            "get_repo_root" => absolute(""),
-            "get_path_from_repo_root" => paths::between("", self.dir),
-            "get_path_to_repo_root" => paths::between(self.dir, ""),
-            "path_relative_to_include" => paths::between(&self.include_dir()?, self.dir),
-            "path_relative_from_include" => paths::between(self.dir, &self.include_dir()?),
-            _ => return None,
-        })
-    }
-}

@@ -1,0 +1,156 @@
+//! What names and functions stand for in a Terragrunt file.
+
+use std::rc::Rc;
+
+use super::Reader;
+use crate::source::{Block, Expr, Scope, paths, text_of};
+
+/// A file, as it is evaluated for one unit.
+#[derive(Clone)]
+pub struct FileScope<'a> {
+    pub reader: &'a Reader<'a>,
+    pub file: Rc<Block>,
+    /// Where relative paths start.
+    pub dir: String,
+    unit_dir: &'a str,
+}
+
+impl<'a> FileScope<'a> {
+    pub fn of_unit(reader: &'a Reader<'a>, file: Rc<Block>, unit_dir: &'a str) -> Self {
+        Self {
+            reader,
+            file,
+            dir: unit_dir.into(),
+            unit_dir,
+        }
+    }
+
+    /// An included file is evaluated where it is included.
+    pub fn including(&self, file: Rc<Block>) -> Self {
+        Self {
+            file,
+            ..self.clone()
+        }
+    }
+
+    /// A file that `read_terragrunt_config` reads is evaluated where it lies.
+    pub fn reading(&self, file: Rc<Block>) -> Self {
+        Self {
+            dir: paths::split(&file.path).0.into(),
+            ..self.including(file)
+        }
+    }
+
+    fn local(&self, name: &str) -> Option<&Expr> {
+        self.file.nested("locals").find_map(|it| it.get(name))
+    }
+
+    pub fn path(&self, expr: &Expr) -> Option<String> {
+        paths::join(&self.dir, &text_of(expr, self)?)
+    }
+
+    /// A dependency names a unit's directory or its file.
+    pub fn unit_dir(&self, expr: &Expr) -> Option<String> {
+        let path = self.path(expr)?;
+        Some(if path.ends_with(".hcl") {
+            paths::split(&path).0.into()
+        } else {
+            path
+        })
+    }
+
+    /// The directory of the included file: this one, or else the first that this one includes.
+    fn include_dir(&self) -> Option<String> {
+        let own = paths::split(&self.file.path).0;
+        match self.file.nested("include").next() {
+            Some(include) if own == self.dir => {
+                // With no file of its own, the path cannot lead back to this function.
+                let bare = self.including(Rc::new(Block {
+                    path: self.file.path.clone(),
+                    ..Block::default()
+                }));
+                Some(paths::split(&bare.path(include.get("path")?)?).0.into())
+            }
+            _ => Some(own.into()),
+        }
+    }
+}
+
+impl Scope for FileScope<'_> {
+    fn lookup(&self, names: &[String]) -> Option<Expr> {
+        let [kind, name, members @ ..] = names else {
+            return None;
+        };
+        let local = self.local(name).filter(|_| kind == "local")?;
+        members
+            .iter()
+            .try_fold(local, |value, name| value.member(name))
+            .cloned()
+    }
+
+    /// The locals of an exposed include, or of a file that `read_terragrunt_config` reads.
+    fn elsewhere(
+        &self,
+        expr: &Expr,
+        text_of: &mut dyn FnMut(&Expr) -> Option<String>,
+    ) -> Option<(Self, Expr)> {
+        let mut parse = |path: &Expr| {
+            self.reader
+                .parse(&paths::join(&self.dir, &text_of(path)?)?)
+                .ok()
+        };
+        let mut read = |call: &Expr| match call {
+            Expr::Call(function, arguments) if function == "read_terragrunt_config" => {
+                Some(self.reading(parse(arguments.first()?)?))
+            }
+            _ => None,
+        };
+        let (scope, mut names) = match expr {
+            Expr::Reference(names) if names[0] == "include" => {
+                let locals = names.iter().position(|it| it == "locals")?;
+                let label = if locals == 1 { "" } else { &names[1] };
+                let include = self.file.nested("include").find(|it| it.label() == label)?;
+                (
+                    self.including(parse(include.get("path")?)?),
+                    names[locals..].to_vec(),
+                )
+            }
+            Expr::Reference(names) if names[0] == "local" => {
+                (read(self.local(names.get(1)?)?)?, names[2..].to_vec())
+            }
+            Expr::Other(operator, operands) if operator == "[]" => {
+                let (call, steps) = operands.split_first()?;
+                let names = steps.iter().map(|it| it.as_text().map(String::from));
+                (read(call)?, names.collect::<Option<_>>()?)
+            }
+            _ => return None,
+        };
+        *names.first_mut().filter(|it| *it == "locals")? = "local".into();
+        Some((scope, Expr::Reference(names)))
+    }
+
+    /// Absolute paths start at the repository's root.
+    fn call(&self, function: &str, arguments: &[String]) -> Option<String> {
+        let absolute = |path: &str| format!("/{path}");
+        Some(match function {
+            "find_in_parent_folders" => {
+                let name = arguments.first().map_or("terragrunt.hcl", String::as_str);
+                let mut candidates =
+                    paths::parents(&self.dir).filter_map(|dir| paths::join(dir, name));
+                let found = candidates.find(|path| self.reader.files.exists(path));
+                found
+                    .map(|it| absolute(&it))
+                    .or_else(|| arguments.get(1).cloned())?
+            }
+            "get_terragrunt_dir" => absolute(&self.dir),
+            "get_original_terragrunt_dir" => absolute(self.unit_dir),
+            "get_parent_terragrunt_dir" => absolute(&self.include_dir()?),
+            "get_repo_root" => absolute(""),
+            "get_path_from_repo_root" => paths::between("", &self.dir),
+            "get_path_to_repo_root" => paths::between(&self.dir, ""),
+            "path_relative_to_include" => paths::between(&self.include_dir()?, &self.dir),
+            "path_relative_from_include" => paths::between(&self.dir, &self.include_dir()?),
+            _ => return None,
+        })
+    }
+}
