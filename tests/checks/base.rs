@@ -32,6 +32,12 @@ fn a_removed_prevent_destroy_needs_approval() {
 }
 
 #[test]
+fn a_stack_that_is_named_by_its_directory_needs_no_dir() {
+    let found = pull_request("local").findings("local", &["--stack", "infra"]);
+    assert_eq!(found.addresses("protection-removed"), UNGUARDED);
+}
+
+#[test]
 fn neither_a_variable_nor_a_latin_1_comment_hides_a_removed_prevent_destroy() {
     let project = pull_request("local");
     let main = std::fs::read_to_string(fixture("local/head/main.tf")).unwrap();

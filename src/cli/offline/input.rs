@@ -14,7 +14,7 @@ use crate::plan::{Plan, PlanError};
 use crate::render::inert;
 use crate::review::{Document, DocumentError, Review};
 use crate::size::Size;
-use crate::source::git;
+use crate::source::{Files, git, is_terraform_file};
 
 const ZIP: &[u8] = b"PK\x03\x04";
 
@@ -132,12 +132,19 @@ impl Input {
     /// The source and the SARIF files, and no policies: the caller adds those that it trusts.
     pub fn evidence(&self, config: &Config) -> Result<Evidence, Failure> {
         let mut sources = self.sources.clone();
-        // With no `--dir`, a stack's directory is the one that the settings give it.
+        // With no `--dir`, a stack's directory is the one that the settings give it. Failing that,
+        // discovery names a stack by its directory.
         if sources.dir.is_none() {
-            let stack = self
-                .stack
-                .as_ref()
-                .and_then(|name| config.stacks.get(name)?.directory());
+            let is_in_a_stack = || {
+                Files::on_disk(Path::new("."))
+                    .names("")
+                    .iter()
+                    .any(|it| is_terraform_file(it) || it == "terragrunt.hcl")
+            };
+            let stack = self.stack.as_ref().and_then(|name| {
+                let given = config.stacks.get(name).and_then(|it| it.directory());
+                given.or_else(|| (!is_in_a_stack()).then_some(name.as_str()))
+            });
             let root = || git::repository_root(&Path::new(".").canonicalize().ok()?);
             sources.dir = stack
                 .and_then(|dir| Some(root()?.join(dir)))
