@@ -87,7 +87,7 @@ fn in_source(resource: &Resource<'_>, base: &Tree, head: &Tree, is_whole: bool) 
     let stays = matches!(resource.action, Action::NoOp | Action::Update);
     let message = match head.resource(resource.address) {
         None if destroys => {
-            "Its block had `prevent_destroy`, which Terraform forgets once the block is gone, so the plan destroys it. Restore the block, or use a `removed` block to keep the object."
+            "Its block had `prevent_destroy`, which Terraform forgets once the block is gone, so the plan destroys it. Restore the block, or use a `removed` block with `destroy = false` to keep the object."
         }
         Some(block) if destroys && !is_guarded(block) => {
             "`prevent_destroy = true` is removed, and the same plan destroys what it guarded. Restore it unless this is meant to go."

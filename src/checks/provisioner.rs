@@ -1,11 +1,12 @@
 //! `provisioner`: something runs at apply that the diff does not show.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::context::{Context, Resource};
+use super::evidence::location_of;
 use super::{Check, Hit, words};
 use crate::config::Level;
-use crate::plan::Expression;
+use crate::plan::{Expression, address};
 use crate::source::{Block, Expr};
 
 pub const CHECK: Check = Check {
@@ -24,10 +25,41 @@ fn run(context: &Context<'_>) -> Vec<Hit> {
         .resources
         .iter()
         .filter(|it| it.action.creates() || it.action.destroys());
-    candidates
+    let in_blocks = candidates
         .filter(|it| types.contains(it.kind))
-        .filter_map(|it| check(it, context))
-        .collect()
+        .filter_map(|it| check(it, context));
+    in_blocks.chain(in_removed_blocks(context)).collect()
+}
+
+/// A plan holds nothing of a `removed` block, so only the source shows its provisioners.
+fn in_removed_blocks(context: &Context<'_>) -> Vec<Hit> {
+    let mut removed: HashMap<String, &Block> = HashMap::new();
+    for module in context.configuration.modules() {
+        let source = context.head.and_then(|tree| tree.module(&module.path));
+        for block in source
+            .into_iter()
+            .flat_map(|it| &it.unnamed)
+            .filter(|it| it.kind == "removed")
+        {
+            match block.get("from") {
+                Some(Expr::Reference(names)) => {
+                    removed.insert(module.qualify(&names.join(".")), block)
+                }
+                Some(Expr::Text(from)) => removed.insert(module.qualify(from), block),
+                _ => None,
+            };
+        }
+    }
+    let check = |resource: &Resource<'_>| {
+        let block = removed.get(&address::without_keys(resource.address))?;
+        let kinds = block.nested("provisioner").map(Block::label).collect();
+        Some(Hit {
+            location: Some(location_of(block, false)),
+            ..hit(resource, kinds, "at apply, from its `removed` block")?
+        })
+    };
+    let destroyed = context.resources.iter().filter(|it| it.action.destroys());
+    destroyed.filter_map(check).collect()
 }
 
 /// A plan does not say when a provisioner runs. The source does.
@@ -67,6 +99,10 @@ fn check(resource: &Resource<'_>, context: &Context<'_>) -> Option<Hit> {
                 (may_run.map(|(kind, _)| kind).collect(), when)
             }
         };
+    hit(resource, kinds, when)
+}
+
+fn hit(resource: &Resource<'_>, kinds: BTreeSet<&str>, when: &str) -> Option<Hit> {
     let kinds = Some(words::code_list(kinds)).filter(|it| !it.is_empty())?;
     let message = format!(
         "A provisioner ({kinds}) runs {when}. The diff does not show what it does, and Terraform \

@@ -64,7 +64,7 @@ fn check(resource: &Resource<'_>) -> Option<Hit> {
     } else {
         (
             "deleted",
-            "To keep it, use a `moved` or `removed` block; otherwise take a backup first.",
+            "To keep it, use a `moved` block, or a `removed` block with `destroy = false`; otherwise take a backup first.",
         )
     };
     let mut message = format!("This {noun} is {verb}, and you lose {loss}. ");

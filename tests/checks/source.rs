@@ -100,3 +100,32 @@ fn a_wrong_directory_is_refused() {
     let error = fails(&mut project().review(&fixture("local/plan.json"), &["--dir", "envs/typo"]));
     assert!(error.contains("envs/typo is not a directory"), "{error}");
 }
+
+#[test]
+fn a_provisioner_in_a_removed_block_is_found_in_the_source() {
+    let project = Project::new();
+    project.copy("local/head", ".");
+    project.write(
+        "removed.tf",
+        r#"removed { from = local_file.old_name }
+        removed {
+          from = terraform_data.block_gone
+          provisioner "local-exec" { when = destroy }
+        }"#,
+    );
+    let found = project.findings("local", &[]);
+    assert_eq!(
+        found.addresses("provisioner"),
+        [
+            "terraform_data.block_gone",
+            "terraform_data.cleanup[0]",
+            "terraform_data.runs"
+        ]
+    );
+    assert_eq!(
+        found
+            .get("provisioner", "terraform_data.block_gone")
+            .location["line"],
+        2
+    );
+}
