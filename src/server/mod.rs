@@ -12,6 +12,7 @@ mod logs;
 mod metrics;
 mod pages;
 mod recent;
+mod repo_path;
 mod service;
 mod settings;
 mod setup;

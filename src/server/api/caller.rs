@@ -5,7 +5,6 @@ use std::sync::Arc;
 use axum::extract::{FromRequestParts, Path};
 use http::request::Parts;
 use http::{HeaderMap, StatusCode, header};
-use serde::Deserialize;
 
 use super::oidc::Claims;
 use crate::github::{Repo, Run, web_url};
@@ -13,6 +12,7 @@ use crate::names::{RepoName, Sha};
 use crate::pull_request::{Target, left_behind};
 use crate::server::Service;
 use crate::server::failure::{Failure, Result};
+use crate::server::repo_path::RepoPath;
 use crate::server::service::Served;
 use crate::store::{PullKey, RepoRow, Scope, Token};
 
@@ -50,15 +50,8 @@ impl FromRequestParts<Arc<Service>> for Caller {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Named {
-            owner: String,
-            repo: String,
-        }
-        let Path(Named { owner, repo }) = Path::from_request_parts(parts, service).await?;
-        let name: RepoName = format!("{owner}/{repo}")
-            .parse()
-            .map_err(Failure::bad_request)?;
+        let Path(path) = Path::<RepoPath>::from_request_parts(parts, service).await?;
+        let name = path.name().map_err(Failure::bad_request)?;
         let token = bearer(&parts.headers)?;
         match Token::is_token(token) {
             true => Self::with_token(service, &name, token).await,

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Path};
 use http::request::Parts;
-use serde::Deserialize;
 
 use super::frame::{Page, Tabs};
 use super::problem::{Problem, Result};
 use super::session::Viewer;
 use crate::github::{self, Repo};
-use crate::names::{RepoName, StackName};
+use crate::names::StackName;
 use crate::render::html::{Link, with_query};
 use crate::server::Service;
+use crate::server::repo_path::RepoPath;
 use crate::server::service::Served;
 use crate::store::RepoRow;
 
@@ -35,15 +35,8 @@ impl FromRequestParts<Arc<Service>> for Readable {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Named {
-            owner: String,
-            repo: String,
-        }
-        let Path(Named { owner, repo }) = Path::from_request_parts(parts, service).await?;
-        let name: RepoName = format!("{owner}/{repo}")
-            .parse()
-            .map_err(|_| Problem::NotFound)?;
+        let Path(path) = Path::<RepoPath>::from_request_parts(parts, service).await?;
+        let name = path.name().map_err(|_| Problem::NotFound)?;
         let viewer: &Viewer = parts.extensions.get().ok_or(Problem::NotFound)?;
         // Nothing of the service's own is looked at before this, so not even the time that a
         // refusal takes says whether it knows the repository.
