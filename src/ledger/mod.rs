@@ -1,5 +1,6 @@
 //! The record of what was submitted, shown and applied: one interface, over SQL or commit statuses.
 
+mod fold;
 mod record;
 mod sql;
 mod statuses;

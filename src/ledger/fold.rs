@@ -1,0 +1,172 @@
+//! What a commit's statuses add up to, and the record that comes next.
+
+use std::sync::Arc;
+
+use super::record::{
+    APPLY_CONTEXT, ApplyRecord, ENTRY_CONTEXT, PlanRecord, Record, SINCE_CONTEXT, parse_outdated,
+};
+use super::{Content, Result, Submission, outcome_of};
+use crate::approval::{ApplyResult, Demand, Entry, Outcome, Planned, Receipt, Subject, needs};
+use crate::config::Config;
+use crate::github::NewStatus;
+use crate::names::Sha;
+use crate::review::Review;
+
+/// A subject's newest record on one commit.
+pub struct Found {
+    pub record: Record,
+    pub head: Sha,
+    pub run_url: Option<String>,
+    pub receipt: Option<Receipt>,
+    pub outdated_by: Option<Sha>,
+}
+
+impl Found {
+    fn is_spent(&self) -> bool {
+        self.receipt.as_ref().map(|it| it.result) == Some(ApplyResult::Applied)
+    }
+
+    pub fn into_entry(self, subject: Subject, review: Option<Arc<Review>>) -> Entry {
+        let outcome = match self.record.plan {
+            Some(plan) if self.record.outcome == "plan" => Outcome::Planned(Box::new(Planned {
+                review: review.filter(|review| review.fingerprint == plan.fingerprint),
+                fingerprint: plan.fingerprint,
+                demand: plan.demand,
+                changes_nothing: plan.changes_nothing,
+                lineage: plan.lineage,
+                replaced: plan.replaced,
+                shown: plan.shown,
+                receipt: self.receipt,
+                previous: None,
+                outdated_by: self.outdated_by,
+            })),
+            _ => outcome_of(&self.record.outcome),
+        };
+        Entry {
+            subject,
+            head: self.head,
+            outcome,
+            after: self.record.after,
+            run_url: self.run_url,
+        }
+    }
+}
+
+/// Folds a commit's statuses, newest first, into one subject's newest record.
+pub fn newest(
+    statuses: &[NewStatus],
+    pull: i64,
+    head: &Sha,
+    subject: &Subject,
+) -> Result<Option<Found>> {
+    let under = |prefix: &str| {
+        let context = format!("{prefix}{subject}");
+        let statuses = statuses.iter().rev();
+        let statuses = statuses.filter(move |it| it.context.eq_ignore_ascii_case(&context));
+        statuses.map(|it| {
+            (
+                it.description.as_deref().unwrap_or_default(),
+                it.target_url.clone(),
+            )
+        })
+    };
+    let mut newest: Option<Found> = None;
+    for (description, run_url) in under(ENTRY_CONTEXT) {
+        let Some(mut record) = Record::parse(description)?.filter(|it| it.pull == pull) else {
+            continue;
+        };
+        let before = newest.as_ref().map(|found| &found.record);
+        if before.is_some_and(|before| before.seq > record.seq) {
+            continue;
+        }
+        // A job that restates a record may have read it before it was marked as shown.
+        if let (Some(plan), Some(earlier)) =
+            (&mut record.plan, before.and_then(|it| it.plan.as_ref()))
+            && (plan.lineage, &plan.fingerprint) == (earlier.lineage, &earlier.fingerprint)
+        {
+            plan.shown = earlier.shown.or(plan.shown);
+        }
+        let head = head.clone();
+        newest = Some(Found {
+            record,
+            head,
+            run_url,
+            receipt: None,
+            outdated_by: None,
+        });
+    }
+    let Some(mut found) = newest else {
+        return Ok(None);
+    };
+    for (description, run_url) in under(APPLY_CONTEXT) {
+        if let (Some(apply), Some(plan)) = (
+            ApplyRecord::parse(description, run_url)?,
+            &found.record.plan,
+        ) && (apply.pull, apply.lineage, &apply.fingerprint)
+            == (pull, plan.lineage, &plan.fingerprint)
+            && !found.is_spent()
+        {
+            found.receipt = Some(apply.receipt);
+        }
+    }
+    for (description, _) in under(SINCE_CONTEXT) {
+        found.outdated_by = parse_outdated(description, &found.record)?.or(found.outdated_by);
+    }
+    Ok(Some(found))
+}
+
+pub fn next_record(
+    pull: i64,
+    last: Option<&Found>,
+    submission: &Submission,
+    config: &Config,
+) -> Record {
+    let seq = last.map_or(1, |last| last.record.seq + 1);
+    let unspent = last.filter(|last| !last.is_spent());
+    let last_plan = unspent.and_then(|last| last.record.plan.clone());
+    let plan = |fingerprint, demand, changes_nothing| {
+        let new = PlanRecord {
+            fingerprint,
+            lineage: seq,
+            demand,
+            changes_nothing,
+            replaced: last.is_some(),
+            shown: None,
+        };
+        match last_plan.clone() {
+            // A fingerprint is only the sender's word. A label given to a plan that was shown as
+            // milder must not pass to this one.
+            Some(same) if same.fingerprint == new.fingerprint && demand <= same.demand => {
+                PlanRecord { demand, ..same }
+            }
+            _ => new,
+        }
+    };
+    let deferred = matches!(submission.content, Content::Deferred);
+    Record {
+        pull,
+        seq,
+        outcome: submission.content.word().into(),
+        plan: match &submission.content {
+            Content::Review(review) => {
+                let demand = needs(review, config).demand();
+                Some(plan(
+                    review.fingerprint.clone(),
+                    demand,
+                    review.changes_nothing(),
+                ))
+            }
+            Content::Notice(fingerprint) => {
+                Some(plan(fingerprint.clone(), Demand::Approval, false))
+            }
+            Content::Failed => last_plan.clone(),
+            Content::Deferred | Content::Running | Content::Finished => None,
+        },
+        after: submission
+            .after
+            .iter()
+            .filter(|_| deferred)
+            .cloned()
+            .collect(),
+    }
+}

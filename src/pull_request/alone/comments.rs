@@ -1,0 +1,148 @@
+//! Keeps the comments: each job writes its own stacks' sections, and leaves the others' plans as they are.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{ActionVenue, Board, Reach};
+use crate::approval::{Outcome, Row, Standing, Subject};
+use crate::ledger::Result;
+use crate::pull_request::Venue;
+use crate::render::comment::{self, Scene, Section};
+use crate::review::Review;
+
+/// Plans that other jobs left in a comment may take this much of it before it counts as full.
+const MAX_KEPT_BYTES: usize = 30_000;
+
+impl ActionVenue {
+    /// The review that a comment carries for a subject. It is for display, and proves nothing.
+    pub fn displayed_review(&self, subject: &Subject) -> Option<Review> {
+        self.section(subject)?.review()
+    }
+
+    pub(super) async fn show_in_comments(
+        &mut self,
+        standing: &Standing,
+        scene: &Scene<'_>,
+    ) -> Result<Vec<(Subject, Timestamp)>> {
+        let drawn = self.rows_to_draw(standing);
+        let drawn: Vec<&Row> = drawn.iter().collect();
+        let is_drawn = |section: &Section| drawn.iter().any(|row| row.subject == section.subject);
+        let others = |board: &Board| -> Vec<Section> {
+            board
+                .sections
+                .iter()
+                .filter(|it| !is_drawn(it))
+                .cloned()
+                .collect()
+        };
+        let has_room = |board: &Board| {
+            others(board).iter().map(|it| it.size(true)).sum::<usize>() <= MAX_KEPT_BYTES
+        };
+        let holds_drawn = |board: &Board| board.sections.iter().any(is_drawn);
+        let home = self
+            .boards
+            .iter()
+            .position(|board| holds_drawn(board) && has_room(board));
+
+        let mut shown = Vec::new();
+        if !drawn.is_empty() {
+            let board = home.map(|index| &self.boards[index]);
+            let mut sections = board.map(others).unwrap_or_default();
+            sections.extend(comment::sections(&drawn, &sections, scene, true));
+            if let Some(at) = self.write(board, sections, standing, scene).await? {
+                shown.extend(drawn.iter().map(|row| (row.subject.clone(), at)));
+            }
+        }
+        for (index, board) in self.boards.iter().enumerate() {
+            if Some(index) == home
+                || !(holds_drawn(board) || matches!(self.reach, Reach::Verdicts | Reach::All))
+            {
+                continue;
+            }
+            // Its own job may have put a newer plan there since it was listed.
+            let now = self.repo.comment(board.comment.id).await?;
+            if now.is_some_and(|now| now.body == board.comment.body) {
+                self.write(Some(board), others(board), standing, scene)
+                    .await?;
+            }
+        }
+        Ok(shown)
+    }
+
+    fn section(&self, subject: &Subject) -> Option<&Section> {
+        let mut sections = self.boards.iter().flat_map(|board| &board.sections);
+        sections.find(|section| section.subject == *subject)
+    }
+
+    /// The rows whose sections this job writes anew.
+    fn rows_to_draw(&self, standing: &Standing) -> Vec<Row> {
+        let is_notice = |row: &Row| matches!(row.subject, Subject::Rules | Subject::Removal(_));
+        let mut rows = standing.rows.clone();
+        rows.retain(|row| {
+            self.own.contains(&row.subject) || (is_notice(row) && self.speaks_for_all())
+        });
+        for row in &mut rows {
+            let last = self.section(&row.subject);
+            if let Some(Outcome::Planned(plan)) = row.entry.as_mut().map(|entry| &mut entry.outcome)
+                && let Some(last) = last
+                && (last.head != self.pull.head.sha
+                    || last.fingerprint.as_ref() != Some(&plan.fingerprint))
+            {
+                plan.previous = last.review().map(Arc::new);
+            }
+        }
+        rows
+    }
+
+    /// Writes a comment with these sections, or deletes it if none is left.
+    async fn write(
+        &self,
+        board: Option<&Board>,
+        mut sections: Vec<Section>,
+        standing: &Standing,
+        scene: &Scene<'_>,
+    ) -> Result<Option<Timestamp>> {
+        let mut rows = Vec::new();
+        for section in &mut sections {
+            let row = standing
+                .rows
+                .iter()
+                .find(|row| row.subject == section.subject);
+            // A plan that is no longer the recorded one must not stay on show.
+            if row.and_then(Row::planned).map(|plan| &plan.fingerprint)
+                != section.fingerprint.as_ref()
+            {
+                (section.body, section.fingerprint) = (String::new(), None);
+            }
+            rows.extend(row);
+        }
+        let top = comment::top(&rows, &mut sections, scene);
+        let text = comment::assemble(&top, &sections, true);
+        let all_shown = rows
+            .iter()
+            .filter_map(|row| row.planned())
+            .all(|plan| plan.shown.is_some());
+        let updated = match board.map(|board| &board.comment) {
+            Some(old) if sections.is_empty() => {
+                return Ok(self.repo.delete_comment(old.id).await.map(|()| None)?);
+            }
+            Some(old) if old.body == text && all_shown => Some(old.clone()),
+            Some(old) => {
+                self.repo
+                    .update_comment(self.pull.number, old.id, &text)
+                    .await?
+            }
+            None => None,
+        };
+        Ok(Some(match updated {
+            Some(updated) => updated.updated_at,
+            None => {
+                self.repo
+                    .create_comment(self.pull.number, &text)
+                    .await?
+                    .updated_at
+            }
+        }))
+    }
+}

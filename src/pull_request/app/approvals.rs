@@ -1,0 +1,66 @@
+//! Writes to the audit log how a plan's approvals have changed since it was last looked at.
+
+use super::AppVenue;
+use crate::approval::Row;
+use crate::ledger::Result;
+use crate::pull_request::memo::Audited;
+use crate::render::comment::{self, Scene};
+use crate::store::{AuditEvent, AuditRecord};
+
+impl AppVenue {
+    pub(super) async fn audit_approvals(&mut self, row: &Row, scene: &Scene<'_>) -> Result<()> {
+        let Some(plan) = row.planned() else {
+            return Ok(());
+        };
+        let rules = scene.config.rules_of(row.subject.stack());
+        let refused = row
+            .tally
+            .refused
+            .as_ref()
+            .filter(|_| row.state.wants_label());
+        let refused = refused.map(|(login, why)| (login, comment::why_refused(*why, &rules)));
+        let now = Audited {
+            lineage: plan.lineage,
+            approvers: row.tally.approvers.clone(),
+            refusal: refused
+                .as_ref()
+                .map(|(login, why)| format!("{login}: {why}")),
+        };
+        let before = self
+            .row
+            .memo
+            .audited
+            .get(&row.subject)
+            .filter(|it| it.lineage == now.lineage);
+        let earlier = before.map_or(&[][..], |it| &it.approvers);
+        let gained = now
+            .approvers
+            .iter()
+            .filter(|login| !earlier.contains(login));
+        let lost = earlier
+            .iter()
+            .filter(|login| !now.approvers.contains(login));
+        let refused = refused.filter(|_| before.is_none_or(|it| it.refusal != now.refusal));
+        let events: Vec<_> = (gained.map(|login| (AuditEvent::Approved, login, None)))
+            .chain(lost.map(|login| (AuditEvent::Withdrawn, login, None)))
+            .chain(refused.map(|(login, why)| (AuditEvent::ApprovalRefused, login, Some(why))))
+            .collect();
+        for (event, login, detail) in events {
+            let record = AuditRecord {
+                stack: row.subject.to_string(),
+                pull: Some(self.pull.number),
+                commit: Some(scene.head.to_string()),
+                fingerprint: Some(plan.fingerprint.to_string()),
+                actor: Some(login.clone()),
+                detail,
+                ..AuditRecord::default()
+            };
+            self.ledger
+                .store
+                .audit(&self.ledger.repo, event, &record)
+                .await?;
+        }
+        self.row.memo.audited.insert(row.subject.clone(), now);
+        Ok(())
+    }
+}

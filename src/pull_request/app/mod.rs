@@ -1,0 +1,162 @@
+//! A pull request as the App keeps it: one comment for all stacks, a check run, and the database.
+
+mod approvals;
+mod check;
+mod comment;
+
+use jiff::Timestamp;
+
+use super::memo::{FilesMemo, Footing, Memo};
+use super::{Remarks, Venue};
+use crate::approval::{ChangedFile, Standing, Subject};
+use crate::github::{Pull, Repo};
+use crate::ledger::{Error, Result, SqlLedger};
+use crate::render::comment::Scene;
+use crate::store::PullRow;
+
+pub struct AppVenue {
+    repo: Repo,
+    pull: Pull,
+    login: String,
+    public_url: String,
+    ledger: SqlLedger,
+    row: PullRow<Memo>,
+    /// Comments of planward's beyond the one that it keeps.
+    duplicates: Vec<i64>,
+    /// When `pull` was read, and its footing then.
+    opened: (Timestamp, Option<Footing>),
+}
+
+impl AppVenue {
+    pub async fn open(
+        repo: Repo,
+        pull: Pull,
+        login: &str,
+        public_url: &str,
+        ledger: SqlLedger,
+    ) -> Result<Self> {
+        let now = Timestamp::now();
+        let mut row: PullRow<Memo> = ledger.store.pull(ledger.key()).await?;
+        let opened = (now, row.memo.footing.clone());
+        row.memo.footing.take_if(|_| !pull.is_open());
+        Ok(Self {
+            row,
+            opened,
+            repo,
+            pull,
+            login: login.to_owned(),
+            public_url: public_url.to_owned(),
+            ledger,
+            duplicates: Vec::new(),
+        })
+    }
+
+    /// Only the worker that holds the pull request's job may call this.
+    pub async fn save(&self) -> Result<()> {
+        let (key, pull) = (self.ledger.key(), &self.pull);
+        Ok(self
+            .ledger
+            .store
+            .save_pull(
+                key,
+                pull.is_open(),
+                &pull.head.sha,
+                self.opened.0,
+                &self.row.memo,
+            )
+            .await?)
+    }
+}
+
+impl Venue for AppVenue {
+    type Ledger = SqlLedger;
+
+    const JOBS_ARE_PLANS: bool = false;
+
+    fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    fn pull(&self) -> &Pull {
+        &self.pull
+    }
+
+    fn login(&self) -> &str {
+        &self.login
+    }
+
+    fn pages(&self) -> Option<String> {
+        Some(format!(
+            "{}/repos/{}/pulls/{}",
+            self.public_url, self.repo.name, self.pull.number
+        ))
+    }
+
+    fn ledger(&mut self) -> &mut SqlLedger {
+        &mut self.ledger
+    }
+
+    fn speaks_for_all(&self) -> bool {
+        true
+    }
+
+    async fn changed_files(&mut self) -> Result<Option<Vec<ChangedFile>>> {
+        let (head, base) = (self.pull.head.sha.clone(), self.pull.base.sha.clone());
+        if let Some(known) = self
+            .row
+            .memo
+            .files
+            .as_ref()
+            .filter(|it| it.head == head && it.base == base)
+        {
+            return Ok(known.files.clone());
+        }
+        let files = self.repo.pull_files(self.pull.number).await?;
+        // The list is of whatever the head is now, and must not be remembered for another.
+        if self.repo.pull(self.pull.number).await?.head.sha != head {
+            return Err(Error::Moved);
+        }
+        self.row.memo.files = Some(FilesMemo {
+            head,
+            base,
+            files: files.clone(),
+        });
+        Ok(files)
+    }
+
+    async fn remarks(&mut self, afresh: bool) -> Result<Remarks> {
+        self.read_comments(afresh).await
+    }
+
+    async fn show(
+        &mut self,
+        standing: &Standing,
+        scene: &Scene<'_>,
+    ) -> Result<Vec<(Subject, Timestamp)>> {
+        self.show_in_comment(standing, scene).await
+    }
+
+    async fn conclude(&mut self, standing: &Standing, scene: &Scene<'_>) -> Result<()> {
+        for row in &standing.rows {
+            self.audit_approvals(row, scene).await?;
+        }
+        if self.pull.is_open() {
+            self.write_check(standing, scene).await?;
+        }
+        Ok(())
+    }
+
+    async fn ensure_label(&mut self, name: &str) -> Result<()> {
+        if self.row.memo.label.as_deref() != Some(name) {
+            self.repo.ensure_label(name).await?;
+            self.row.memo.label = Some(name.to_owned());
+        }
+        Ok(())
+    }
+
+    async fn remove_label(&mut self, name: &str) -> Result<()> {
+        self.row.memo.label_was_taken = true;
+        self.save().await?;
+        Ok(self.repo.remove_label(self.pull.number, name).await?)
+    }
+}
