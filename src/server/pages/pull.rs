@@ -1,5 +1,5 @@
 //! A pull request: where each of its stacks stands, or the whole review of one. It is read and
-//! judged exactly as for the comment, and by the settings as they are now.
+//! judged exactly as for the comment.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::access::Readable;
 use super::frame::Page;
 use super::problem::Result;
 use crate::approval::{Conclusion, Row, Standing, Subject};
-use crate::github::Pull;
+use crate::github::{Pull, Repo};
 use crate::names::StackName;
 use crate::pull_request::{self, Settings};
 use crate::render::comment::{self, Scene};
@@ -70,7 +70,7 @@ pub async fn show(
 ) -> Result<Page> {
     let (Path(address), Query(filter)) = (address?, filter?);
     let pull = repo.served.github.pull(address.number.into()).await?;
-    let settings = Settings::judging(&repo.served.github, &pull).await?;
+    let settings = settings(&repo.served.github, &pull).await?;
     let mut venue = service.venue(&repo.served, pull.clone()).await?;
     let _permit = service.site.readers.acquire().await;
     let standing = match pull.is_open() {
@@ -108,6 +108,18 @@ pub async fn show(
         .map(|name| format!("{name} · "))
         .unwrap_or_default();
     Ok(repo.page(&format!("{stack}#{}", pull.number), None, &page))
+}
+
+/// A merged pull request is judged by the settings of its day. What the team has chosen to hide
+/// since then is hidden too, or nothing could take a leaked value off its page.
+async fn settings(repo: &Repo, pull: &Pull) -> Result<Settings> {
+    let mut settings = Settings::judging(repo, pull).await?;
+    if pull.merged_at.is_some() {
+        let present = Settings::at(repo, None).await?.config.redact;
+        settings.config.redact.names_only |= present.names_only;
+        settings.config.redact.attributes.extend(present.attributes);
+    }
+    Ok(settings)
 }
 
 fn review_of(row: &Row) -> Option<&Review> {
@@ -173,7 +185,10 @@ impl View<'_> {
         page.links.extend(Link::untrusted("Plan job", run));
         if let [_, _, ..] = self.standing.rows[..] {
             let all = self.repo.pull(self.pull.number, None).href;
-            page.links.push(Link::new("All its stacks", all));
+            page.links.push(Link::new(
+                format!("All stacks of #{}", self.pull.number),
+                all,
+            ));
         }
         page
     }
@@ -192,7 +207,7 @@ impl View<'_> {
             on_github: pull.html_url.clone(),
             commit: self.repo.commit(pull.head.sha.as_str()),
             links: vec![Link::new(
-                "Its history",
+                format!("History of #{}", pull.number),
                 self.repo.history(&[("pr", &pull.number.to_string())]),
             )],
             verdicts: Vec::new(),
