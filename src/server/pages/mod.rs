@@ -8,11 +8,11 @@ mod cookie;
 mod frame;
 mod history;
 mod home;
+mod order;
 mod problem;
 mod pull;
 mod session;
 mod stacks;
-mod waves;
 
 use std::sync::Arc;
 

@@ -8,8 +8,8 @@ use axum::extract::State;
 
 use super::access::{Readable, Tab};
 use super::frame::Page;
+use super::order::Order;
 use super::problem::Result;
-use super::waves::waves;
 use crate::audit::{self, Live};
 use crate::drift;
 use crate::names::StackName;
@@ -88,10 +88,10 @@ pub async fn show(State(service): State<Arc<Service>>, repo: Readable) -> Result
         stacks.entry(name).or_default().open_pulls.push(number);
     }
 
-    let waves = waves(&stacks.iter().map(|(name, it)| (name, &it.after)).collect());
+    let order = Order::new(stacks.iter().map(|(name, it)| (name, &it.after)).collect());
     let mut rows: Vec<StackRow> = stacks
         .iter()
-        .map(|(name, it)| it.row(name, waves.get(name).copied(), &repo))
+        .map(|(name, it)| it.row(name, &order, &repo))
         .collect();
     rows.sort_by_key(|row| row.wave.unwrap_or(usize::MAX));
     let broken = settings
@@ -101,12 +101,16 @@ pub async fn show(State(service): State<Arc<Service>>, repo: Readable) -> Result
 }
 
 impl Known {
-    fn row(&self, name: &StackName, wave: Option<usize>, repo: &Readable) -> StackRow {
+    fn row(&self, name: &StackName, order: &Order, repo: &Readable) -> StackRow {
         let applied = self.live.as_ref().and_then(|live| live.applied.as_ref());
         StackRow {
-            wave,
+            wave: order.wave(name),
             name: Link::new(name.as_str(), repo.history(&[("stack", name.as_str())])),
-            after: self.after.iter().map(ToString::to_string).collect(),
+            after: order
+                .just_before(name)
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             applied: applied.map(|row| Applied {
                 commit: repo.commit(row.record.commit.as_deref().unwrap_or_default()),
                 pull: row.record.pull.map(|number| repo.pull(number, Some(name))),
