@@ -14,6 +14,7 @@ mod install;
 mod installer;
 mod lint;
 mod openapi;
+mod pages;
 mod plan_file;
 mod policy;
 #[path = "../checks/project.rs"]

@@ -33,9 +33,13 @@ pub const BOTH_STACKS: [(&str, &str); 2] = [
 ];
 
 pub fn world(mode: Mode, files: Files) -> World {
+    builder(mode, files).start()
+}
+
+pub fn builder(mode: Mode, files: Files) -> WorldBuilder {
     let add = |world: WorldBuilder, (path, text): &(&str, &str)| world.file(path, text);
     let world = World::builder(BINARY, mode).env("PLANWARD_DEBOUNCE_MS", "0");
-    files.iter().fold(world, add).start()
+    files.iter().fold(world, add)
 }
 
 pub fn with_the_service() -> World {

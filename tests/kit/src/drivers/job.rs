@@ -116,6 +116,14 @@ impl Job {
     pub fn verify(&self, stack: &str, plan: impl ToString) -> Outcome {
         self.with_plan("verify", stack, plan)
     }
+
+    /// Runs `planward apply` with a stand-in for Terraform, whose apply exits with `code`.
+    pub fn apply(&self, stack: &str, plan: impl ToString, code: i32) -> Outcome {
+        const TOOL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/stand-in-terraform.sh");
+        self.write("tfplan", format!("PK\x03\x04tfplan\n{}", plan.to_string()));
+        let mut step = self.command(&["apply", "tfplan", "--stack", stack, "--tool", TOOL]);
+        Outcome::of(step.env("APPLY_EXIT_CODE", code.to_string()))
+    }
 }
 
 /// What a step did.

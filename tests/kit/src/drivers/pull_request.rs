@@ -81,6 +81,13 @@ impl PullRequest<'_> {
         outcome
     }
 
+    /// Applies a plan from the merge commit, with a stand-in for Terraform. It must succeed.
+    #[track_caller]
+    pub fn apply(&self, stack: &str, plan: impl ToString) {
+        self.apply_job().apply(stack, plan, 0).exits(0);
+        self.world.settle();
+    }
+
     #[track_caller]
     fn read(&self) {
         self.world.settle();

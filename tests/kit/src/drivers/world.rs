@@ -36,6 +36,7 @@ pub struct WorldBuilder {
     binary: PathBuf,
     mode: Mode,
     postgres: Option<String>,
+    sign_in: bool,
     files: Change,
     env: BTreeMap<String, String>,
 }
@@ -57,6 +58,14 @@ impl WorldBuilder {
 
     pub fn settings(self, yaml: &str) -> Self {
         self.file(".github/planward.yml", yaml)
+    }
+
+    /// Gives the service the App's client id and secret, which its pages need.
+    pub fn with_sign_in(self) -> Self {
+        Self {
+            sign_in: true,
+            ..self
+        }
     }
 
     /// Chooses a server or else SQLite, whatever `PLANWARD_TEST_STORE` says.
@@ -95,6 +104,13 @@ impl WorldBuilder {
         if world.mode == Mode::Service {
             world.repo.install_app();
             let mut env = world.service_settings();
+            if self.sign_in {
+                env.insert("PLANWARD_CLIENT_ID".into(), GitHub::CLIENT_ID.into());
+                env.insert(
+                    "PLANWARD_CLIENT_SECRET".into(),
+                    world.github.client_secret(),
+                );
+            }
             env.extend(self.env);
             world.add_service(env);
         }
@@ -121,6 +137,7 @@ impl World {
             binary: binary.into(),
             mode,
             postgres: Database::chosen_server(),
+            sign_in: false,
             files: Change::new().write("README.md", "Infrastructure\n"),
             env: BTreeMap::new(),
         }
@@ -319,6 +336,12 @@ impl World {
     pub fn assert_never_saw(&self, secret: &str) {
         self.settle();
         assert!(!self.github.received(secret), "it was sent to GitHub");
+        self.assert_never_kept(secret);
+    }
+
+    /// Asserts that the text is in no log and no database.
+    #[track_caller]
+    pub fn assert_never_kept(&self, secret: &str) {
         assert!(
             !self
                 .replicas()

@@ -1,6 +1,9 @@
 //! Signing in with GitHub, and what the signed-in person can ask.
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use url::form_urlencoded;
 
 use super::Access::{AnyToken, Open};
@@ -51,7 +54,8 @@ fn authorize(state: &mut State, call: &Call) -> Answer {
     };
     let code = keys::random("");
     let reply = manifest::send_back(back, &code, call.query("state"))?;
-    state.app.sign_in_codes.insert(code, login);
+    let challenge = call.query("code_challenge").map(str::to_owned);
+    state.app.sign_in_codes.insert(code, (login, challenge));
     Ok(reply)
 }
 
@@ -61,22 +65,26 @@ fn exchange(state: &mut State, call: &Call) -> Answer {
         .body()
         .unwrap_or_else(|_| json!(form(&call.request.body)));
     let field = |name: &str| body[name].as_str().or(call.query(name)).unwrap_or_default();
-    let fields =
-        if field("client_id") != CLIENT_ID || field("client_secret") != state.app.client_secret {
-            vec![("error", "incorrect_client_credentials".to_owned())]
-        } else if let Some(login) = state.app.sign_in_codes.remove(field("code")) {
-            let token = state.issue_token(Token::new(
-                Holder::User(login),
-                state.app.permissions.clone(),
-            ));
-            vec![
-                ("access_token", token),
-                ("token_type", "bearer".to_owned()),
-                ("scope", String::new()),
-            ]
-        } else {
-            vec![("error", "bad_verification_code".to_owned())]
-        };
+    let fields = if field("client_id") != CLIENT_ID
+        || field("client_secret") != state.app.client_secret
+    {
+        vec![("error", "incorrect_client_credentials".to_owned())]
+    } else if let Some((login, challenge)) = state.app.sign_in_codes.remove(field("code"))
+        && challenge
+            .is_none_or(|it| it == URL_SAFE_NO_PAD.encode(Sha256::digest(field("code_verifier"))))
+    {
+        let token = state.issue_token(Token::new(
+            Holder::User(login),
+            state.app.permissions.clone(),
+        ));
+        vec![
+            ("access_token", token),
+            ("token_type", "bearer".to_owned()),
+            ("scope", String::new()),
+        ]
+    } else {
+        vec![("error", "bad_verification_code".to_owned())]
+    };
     if call.accepts("application/json") {
         return Ok(Reply::ok(fields.into_iter().collect()));
     }

@@ -48,8 +48,8 @@ pub struct App {
     pub manifest: Option<Value>,
     /// Unspent codes of the manifest flow, with the time that each was given out.
     pub manifest_codes: HashMap<String, (Value, i64)>,
-    /// Unspent codes of the sign-in flow, with the login that each stands for.
-    pub sign_in_codes: HashMap<String, String>,
+    /// Unspent codes of the sign-in flow, with the login that each stands for and its PKCE challenge.
+    pub sign_in_codes: HashMap<String, (String, Option<String>)>,
     /// Who is signed in to GitHub in the browser.
     pub browser_user: Option<String>,
 }

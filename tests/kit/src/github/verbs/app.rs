@@ -62,6 +62,13 @@ impl GitHub {
             .retain(|_, token| !matches!(token.holder, Holder::Installation(_)));
     }
 
+    /// The person withdraws the App's authorisation, which ends their tokens.
+    pub fn revoke_user_tokens(&self, login: &str) {
+        self.lock()
+            .tokens
+            .retain(|_, token| !matches!(&token.holder, Holder::User(user) if user == login));
+    }
+
     pub fn suspend(&self, installation: u64) {
         self.set_suspension(installation, "suspend", Some(self.now()));
     }
