@@ -15,6 +15,7 @@ mod installer;
 mod lint;
 mod openapi;
 mod pages;
+mod picture;
 mod plan_file;
 mod policy;
 #[path = "../checks/project.rs"]
