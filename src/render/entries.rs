@@ -152,6 +152,11 @@ impl<'r> Entry<'r> {
             _ if own.is_empty() && first.danger() != Danger::Destroys => self.keys(&mut out, most),
             _ => self.instances(&mut out, &own, most),
         }
+        if first.action == Action::Delete {
+            // What identifies the object goes with it.
+            let identity = out.lines.iter_mut().filter(|it| !it.text.is_empty());
+            identity.for_each(|line| line.op = Op::Remove);
+        }
         (out.lines, out.is_cut)
     }
 

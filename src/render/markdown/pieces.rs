@@ -153,7 +153,7 @@ fn change(
     let icon = match first.action {
         _ if first.resource_type == "output" => "📤",
         Action::Delete => "🔥",
-        Action::Replace => "♻️",
+        Action::Replace => "💥",
         Action::Unknown => "❓",
         Action::Create => "🟢",
         Action::Update => "🟡",
