@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const RUNS: usize = 5;
 const FORMATS: [&str; 3] = ["text", "markdown", "json"];
@@ -81,7 +81,7 @@ impl Case {
         }
     }
 
-    /// A whole process's time, and its peak memory.
+    /// A whole process's time on a core, which other load disturbs the least, and its peak memory.
     fn measure(&self, role: &str, args: &[&str]) -> (Duration, f64) {
         let mut command = Command::new(std::env::current_exe().unwrap());
         command
@@ -89,14 +89,13 @@ impl Case {
             .args(args)
             .current_dir(self.path.parent().unwrap())
             .stdout(Stdio::null());
-        let start = Instant::now();
         let output = command.output().unwrap();
-        let time = start.elapsed();
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{said}");
+        let (nanoseconds, kib) = said.trim().split_once(' ').unwrap();
         (
-            time,
-            said.trim().parse::<f64>().unwrap_or(f64::NAN) / 1024.0,
+            Duration::from_nanos(nanoseconds.parse().unwrap()),
+            kib.parse::<f64>().unwrap() / 1024.0,
         )
     }
 
@@ -152,7 +151,7 @@ fn report(cases: &[Case]) -> ExitCode {
     }
 }
 
-/// Does the work, then prints its own peak memory in KiB, which only Linux tells it.
+/// Does the work, then prints its own time and peak memory, as Linux tells them. The work has one thread.
 fn be_measured(role: &str) -> ExitCode {
     let code = if role == "parse" {
         let bytes = fs::read(std::env::args().nth(1).unwrap()).unwrap();
@@ -164,11 +163,14 @@ fn be_measured(role: &str) -> ExitCode {
     } else {
         planward::cli::run()
     };
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let status = fs::read_to_string("/proc/self/status").unwrap();
     let peak = status
         .lines()
         .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
-    eprintln!("{}", peak.unwrap_or_default());
+    // Yielding brings the kernel's count up to date.
+    std::thread::yield_now();
+    let times = fs::read_to_string("/proc/self/schedstat").unwrap();
+    eprintln!("{} {}", times.split(' ').next().unwrap(), peak.unwrap());
     code
 }
 

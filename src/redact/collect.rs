@@ -1,13 +1,15 @@
 //! Gathers whatever any layer hides, from everywhere in a plan.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::index::Reach;
 use super::names::{self, Suspicion};
 use super::secrets::{NESTING, Secrets};
 use super::{Named, Twins, is_write_only};
 use crate::config::AttributePattern;
-use crate::plan::{Attribute, Expression, Json, Kind, Module, Plan, Scope, Step, Tracer, Value};
+use crate::plan::{
+    Attribute, Expression, Json, Kind, Module, Plan, Scope, StateResource, Step, Tracer, Value,
+};
 
 pub fn from_plan<'a>(
     plan: &'a Plan,
@@ -24,7 +26,9 @@ pub fn from_plan<'a>(
         named: Named::default(),
     };
     let deferred = plan.deferred().map(|(_, change)| change);
+    let mut walked = HashMap::with_capacity(plan.changes().len());
     for change in plan.changes().chain(plan.drift()).chain(deferred) {
+        walked.entry(change.address()).or_insert(change);
         collector.enter(change.resource_type(), change.address());
         collector.both_sides(change.values());
         collector.walk(change.importing(), Place::unmarked(Suspicion::None));
@@ -32,7 +36,22 @@ pub fn from_plan<'a>(
             .secrets
             .add_found_in(change.index().as_str().unwrap_or_default());
     }
-    for resource in plan.prior_resources().chain(plan.planned_resources()) {
+    // The states mostly repeat the changes, and comparing costs less than searching.
+    let is_repeat = |resource: &StateResource<'a>, side: fn(Attribute<'a>) -> [Value<'a>; 2]| {
+        walked.get(resource.address).is_some_and(|change| {
+            let [values, marks] = side(change.values());
+            change.resource_type() == resource.resource_type
+                && values == resource.values
+                && (!resource.sensitive.marks_any() || marks == resource.sensitive)
+        })
+    };
+    let prior = plan
+        .prior_resources()
+        .filter(|it| !is_repeat(it, |it| [it.before, it.before_sensitive]));
+    let planned = plan
+        .planned_resources()
+        .filter(|it| !is_repeat(it, |it| [it.after, it.after_sensitive]));
+    for resource in prior.chain(planned) {
         collector.enter(resource.resource_type, resource.address);
         collector.walk(resource.values, Place::marked_by(resource.sensitive));
     }
@@ -66,7 +85,7 @@ struct Collector<'c, 'a> {
     secrets: &'c mut Secrets,
     patterns: &'a [AttributePattern],
     twins: Twins,
-    /// Long texts that were searched already: a plan holds most values three times.
+    /// Long texts that were searched already: most are on both sides of a change.
     searched: HashSet<&'a str>,
     address: &'a str,
     named: Named<'a>,
@@ -145,7 +164,8 @@ impl<'a> Collector<'_, 'a> {
     fn both_sides(&mut self, values: Attribute<'a>) {
         let before = (values.before, values.before_sensitive);
         let after = (values.after, values.after_sensitive);
-        for ((value, marks), other) in [(before, after), (after, before)] {
+        let sides = if before == after { 1 } else { 2 };
+        for ((value, marks), other) in [(before, after), (after, before)].into_iter().take(sides) {
             self.walk(
                 value,
                 Place {

@@ -224,7 +224,7 @@ pub(super) fn listed(list: &str, word: &str) -> bool {
         (at == 0 || bytes[at - 1] == b' ')
             && bytes.get(at + word.len()).is_none_or(|it| *it == b' ')
     };
-    !word.is_empty() && list.match_indices(word).any(|(at, _)| is_whole(at))
+    !word.is_empty() && memchr::memmem::find_iter(bytes, word).any(is_whole)
 }
 
 fn of_word(previous: &str, word: &str) -> Suspicion {
