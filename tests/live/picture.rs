@@ -36,7 +36,7 @@ fn the_showpiece_s_comment_fits_a_pull_request_s_page() {
 
     let height = browser.evaluate("document.documentElement.scrollHeight");
     browser.resize(WIDTH, height.as_u64().unwrap().try_into().unwrap());
-    browser.screenshot(match std::env::var_os("PLANWARD_UPDATE_PICTURE") {
+    browser.screenshot(match std::env::var_os("PLANWARD_TEST_UPDATE") {
         Some(_) => Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/images/comment.png"),
         None => Path::new(env!("CARGO_TARGET_TMPDIR")).join("comment.png"),
     });

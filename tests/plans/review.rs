@@ -220,12 +220,12 @@ fn only_a_whole_plan_with_nothing_to_do_has_no_changes() {
 fn the_published_schema_is_current_and_holds_for_real_reviews() {
     let path = in_project("schemas/review.schema.json");
     let schema = serde_json::to_string_pretty(&Review::schema()).unwrap() + "\n";
-    if std::env::var_os("PLANWARD_UPDATE_SCHEMAS").is_some() {
+    if std::env::var_os("PLANWARD_TEST_UPDATE").is_some() {
         std::fs::write(&path, &schema).unwrap();
     }
     assert!(
         std::fs::read_to_string(path).unwrap() == schema,
-        "run this test with PLANWARD_UPDATE_SCHEMAS=1"
+        "run this test with PLANWARD_TEST_UPDATE=1"
     );
     let validator = jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap();
     for case in ["showpiece", "actions", "secrets", "text"] {
