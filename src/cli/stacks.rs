@@ -70,7 +70,8 @@ pub fn run(args: Args) -> Outcome {
     for stack in &selection.deleted {
         tell(format_args!(
             "warning: the stack `{}` is deleted, and its resources stay behind\n\
-             help: to destroy them, first apply the stack with its resources removed",
+             help: to destroy them, first apply the stack with its resources removed; \
+             if it only moved and keeps its backend, nothing is left behind",
             stack.name
         ));
     }

@@ -84,7 +84,7 @@ pub enum StacksError {
     )]
     Name { dir: String, why: String },
     #[error(
-        "git has no commit `{0}` here\nhelp: fetch it; `actions/checkout` needs `fetch-depth: 0`"
+        "git has no commit `{0}` here\nhelp: fetch it; `actions/checkout` needs `fetch-depth: 0`. If it is there, see whether `git status` works"
     )]
     NoCommit(String),
     #[error("git could not compare the working tree with {0}\nhelp: run `git status` to see why")]
