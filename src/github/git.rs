@@ -17,6 +17,23 @@ pub struct Repository {
     /// Short forms of a repository leave this out.
     #[serde(default)]
     pub default_branch: String,
+    #[serde(default)]
+    private: bool,
+    /// What the person may do, when it was asked for with their token.
+    permissions: Option<Permissions>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Permissions {
+    #[serde(default)]
+    push: bool,
+}
+
+impl Repository {
+    /// Whether it is public, and the person who asked for it cannot write to it.
+    pub fn is_seen_as_guest(&self) -> bool {
+        !self.private && !self.permissions.as_ref().is_some_and(|it| it.push)
+    }
 }
 
 #[derive(Debug, Deserialize)]

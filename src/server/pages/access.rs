@@ -1,6 +1,7 @@
 //! Whether the person may read the repository in the address. GitHub decides, on every request.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::extract::{FromRequestParts, Path};
 use http::request::Parts;
@@ -45,6 +46,7 @@ impl FromRequestParts<Arc<Service>> for Readable {
             name,
         };
         let found = as_viewer.repository().await.map_err(refusal)?;
+        let is_guest = found.is_seen_as_guest();
         let name = found.full_name;
         if !service.settings.serves(&name) {
             return Err(Problem::NotFound);
@@ -61,6 +63,9 @@ impl FromRequestParts<Arc<Service>> for Readable {
                     .id
             }
         };
+        if is_guest && !service.site.guests.admit(installation, Instant::now()) {
+            return Err(Problem::TooManyGuests);
+        }
         Ok(Self {
             path: format!("{}/repos/{name}", service.site.root),
             web_url: found.html_url,

@@ -6,6 +6,7 @@
 mod access;
 mod cookie;
 mod frame;
+mod guests;
 mod history;
 mod home;
 mod order;
@@ -40,6 +41,7 @@ pub struct Site {
     /// `None` if the App's client id or secret is not set.
     sign_in: Option<SignIn>,
     readers: Semaphore,
+    guests: guests::Guests,
 }
 
 impl Site {
@@ -63,6 +65,7 @@ impl Site {
                 callback: format!("{public_url}/auth/callback"),
             }),
             readers: Semaphore::new(READERS),
+            guests: guests::Guests::default(),
         }
     }
 }

@@ -24,6 +24,7 @@ pub enum Problem {
     /// It does not exist, or is not for this person: the page is the same.
     NotFound,
     BadQuery,
+    TooManyGuests,
     Unavailable(&'static str),
 }
 
@@ -73,6 +74,13 @@ impl IntoResponse for Problem {
                 StatusCode::BAD_REQUEST,
                 "This filter cannot be read",
                 "Go back and correct it, or remove what follows `?` in the address.",
+                None,
+            ),
+            Self::TooManyGuests => (
+                StatusCode::TOO_MANY_REQUESTS,
+                "Too many visitors",
+                "People without write access share an hourly allowance of pages, and it is used up. Try \
+                 again within the hour, or read the comment on the pull request.",
                 None,
             ),
             Self::Unavailable(why) => (

@@ -59,6 +59,25 @@ fn access_that_is_lost_is_lost_at_the_next_request() {
 }
 
 #[test]
+fn guests_of_a_public_repository_cannot_use_up_the_apps_rate_limit() {
+    let world = with_pages(&[]);
+    proposed(&world, &destroys("cache"));
+    world.repo.make_public();
+    let [guest, other, writer] =
+        [STRANGER, TRIAGER, AUTHOR].map(|it| Visitor::signed_in(&world, it));
+    assert!((0..200).all(|_| guest.get(&format!("{REPO}/history")).status == 200));
+    world.settle();
+    let earlier = world.github.requests().len();
+    assert_all_answer(&other, 429);
+    assert!(
+        !world.github.requests()[earlier..]
+            .iter()
+            .any(|it| it.path.ends_with("/pulls/1"))
+    );
+    assert_all_answer(&writer, 200);
+}
+
+#[test]
 fn nothing_is_shown_while_github_cannot_say_who_may_see_it() {
     let world = with_pages(&[]);
     proposed(&world, &destroys("cache"));

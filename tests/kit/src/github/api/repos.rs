@@ -8,9 +8,7 @@ use crate::github::json::{node_id, time};
 use crate::github::model::{Holder, Level, RequiredCheck, Role, State};
 
 pub const ROUTES: &[Route] = &[
-    Route("GET", Read("metadata"), |state, call| {
-        Ok(Reply::ok(state.repo_json(call.repo)))
-    }),
+    Route("GET", Read("metadata"), get_repository),
     Route("GET /activity", Read("contents"), list_activity),
     Route(
         "GET /collaborators/{username}/permission",
@@ -25,6 +23,15 @@ pub const ROUTES: &[Route] = &[
     Route("GET /rules/branches/{branch}", Read("metadata"), list_rules),
     Route("GET /branches/{branch}", Read("contents"), get_branch),
 ];
+
+fn get_repository(state: &mut State, call: &Call) -> Answer {
+    let mut repo = state.repo_json(call.repo);
+    if let Some(Holder::User(login)) = call.token.as_ref().map(|token| &token.holder) {
+        let role = state.repos[&call.repo].role(login);
+        repo["permissions"] = json!({"admin": role == Some(Role::Admin), "push": role >= Some(Role::Write), "pull": true});
+    }
+    Ok(Reply::ok(repo))
+}
 
 fn list_activity(state: &mut State, call: &Call) -> Answer {
     let branch = call
