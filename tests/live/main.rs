@@ -14,6 +14,7 @@ mod install;
 mod installer;
 mod lint;
 mod openapi;
+mod operations;
 mod pages;
 mod picture;
 mod plan_file;
@@ -24,5 +25,6 @@ mod project;
 mod registration;
 #[path = "../ship/repository.rs"]
 mod repository;
+mod restart;
 mod setup;
 mod terragrunt;
