@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use url::Url;
 
-use super::stdout_of;
+use super::{Sql, stdout_of};
 use crate::{http, keys};
 
 pub enum Database {
@@ -74,6 +74,13 @@ impl Database {
                 let lines = dump.split_inclusive('\n').filter(|line| !is_key(line));
                 lines.collect::<String>().into_bytes()
             }
+        }
+    }
+
+    pub fn restore(&self, dump: &[u8]) {
+        match self {
+            Self::Sqlite(path) => fs::write(path, dump).unwrap(),
+            Self::Postgres { .. } => Sql::open(&self.url()).run(str::from_utf8(dump).unwrap()),
         }
     }
 

@@ -211,6 +211,11 @@ impl World {
         self.database().dump()
     }
 
+    /// Fills a database that nothing has opened yet from a [`World::database_dump`].
+    pub fn restore_database(&self, dump: &[u8]) {
+        self.database().restore(dump);
+    }
+
     pub fn sql(&self) -> Sql {
         Sql::open(&self.database_url())
     }

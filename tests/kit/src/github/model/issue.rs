@@ -1,5 +1,6 @@
 //! Issues and pull requests, with their comments and labels. People and the API both act through here.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Label, State};
@@ -43,7 +44,7 @@ pub struct PullState {
     pub landed: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comment {
     pub id: u64,
     pub author: String,

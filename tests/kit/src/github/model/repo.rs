@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Issue, State};
@@ -82,7 +83,7 @@ pub struct Label {
     pub description: Option<String>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CheckRun {
     pub id: u64,
     /// The login of the App that made it.
@@ -101,7 +102,7 @@ pub struct CheckRun {
     pub completed_at: Option<i64>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CommitStatus {
     pub id: u64,
     pub creator: String,

@@ -5,6 +5,7 @@ mod pull;
 mod queue;
 mod repo;
 mod run;
+mod writings;
 
 pub use pull::Pull;
 pub use queue::MergeQueue;
@@ -23,6 +24,12 @@ impl GitHub {
     /// From now on, time passes only by `advance`.
     pub fn freeze_clock(&self) {
         self.lock().clock.frozen_at.get_or_insert_with(real_now);
+    }
+
+    /// Freezes it at this time.
+    pub fn set_clock(&self, seconds: i64) {
+        let clock = &mut self.lock().clock;
+        (clock.frozen_at, clock.ahead) = (Some(seconds), 0);
     }
 
     pub fn advance(&self, seconds: u32) {
