@@ -55,7 +55,6 @@ impl Store {
             true => url.to_owned(),
             false => format!("{url}?mode=rwc"),
         };
-        let pool = |size| pool(size).test_before_acquire(false);
         let writes = pool(1).after_release(|connection, _| {
             // Whoever takes it next writes durably, unless they ask for `Store::bookkeeping`.
             Box::pin(async move {
@@ -91,9 +90,18 @@ impl Store {
         // sqlx holds an advisory lock meanwhile, so replicas may start together.
         migrate(&mut connection, true).await?;
         connection.close().await?;
+        let pool = pool(POSTGRES_CONNECTIONS).before_acquire(|connection, about| {
+            // One that has only just worked is not worth another round trip.
+            Box::pin(async move {
+                if about.idle_for > Duration::from_millis(100) {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        });
         Ok(Self {
-            writes: pool(POSTGRES_CONNECTIONS).connect_lazy(url)?,
-            reads: pool(POSTGRES_CONNECTIONS).connect_lazy(url)?,
+            writes: pool.clone().connect_lazy(url)?,
+            reads: pool.connect_lazy(url)?,
             is_postgres: true,
         })
     }
@@ -118,5 +126,6 @@ fn pool(size: u32) -> AnyPoolOptions {
     // GitHub gives a webhook ten seconds, so a database that is down must fail sooner.
     AnyPoolOptions::new()
         .max_connections(size)
+        .test_before_acquire(false)
         .acquire_timeout(Duration::from_secs(5))
 }

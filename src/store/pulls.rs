@@ -73,22 +73,25 @@ impl Store {
         looked_at: Timestamp,
         memo: &impl Serialize,
     ) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO pulls (repo_id, number, is_open, head, memo, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6)
-             ON CONFLICT (repo_id, number)
-             DO UPDATE SET is_open = $3, head = $4, memo = $5, updated_at = $6
-             WHERE pulls.memo IS NULL OR pulls.updated_at < $6 - 3600000
-                 OR (pulls.is_open, pulls.head, pulls.memo) <> ($3, $4, $5)",
-        )
-        .bind(key.repo)
-        .bind(key.number)
-        .bind(i64::from(open))
-        .bind(head.as_str())
-        .bind(to_json(memo))
-        .bind(looked_at.as_millisecond())
-        .execute(&self.writes)
-        .await?;
+        let memo = to_json(memo);
+        let query = |sql: &'static str| {
+            let query = sqlx::query(sql).bind(key.repo).bind(key.number);
+            let query = query.bind(i64::from(open)).bind(head.as_str());
+            query.bind(&memo).bind(looked_at.as_millisecond())
+        };
+        let unchanged = query(
+            "SELECT number FROM pulls WHERE repo_id = $1 AND number = $2
+             AND is_open = $3 AND head = $4 AND memo = $5 AND updated_at >= $6 - 3600000",
+        );
+        if unchanged.fetch_optional(&self.reads).await?.is_none() {
+            let save = query(
+                "INSERT INTO pulls (repo_id, number, is_open, head, memo, updated_at)
+                 VALUES ($1, $2, $3, $4, $5, $6)
+                 ON CONFLICT (repo_id, number)
+                 DO UPDATE SET is_open = $3, head = $4, memo = $5, updated_at = $6",
+            );
+            save.execute(&self.writes).await?;
+        }
         Ok(())
     }
 
