@@ -2,6 +2,9 @@
 
 use std::io::{self, Write};
 
+use anstream::ColorChoice;
+use anstream::adapter::strip_str;
+
 /// The exit codes of a command that ran. An error is 1, and wrong usage is 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -46,7 +49,12 @@ pub type Outcome = Result<Exit, Failure>;
 /// Writes to standard output. Colour is kept only on a terminal, and a closed pipe is no error.
 pub fn print(text: &str) -> Result<(), Failure> {
     let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    let written = match out.current_choice() {
+        // A stream that strips colour as it goes makes a system call for each line.
+        ColorChoice::Never => io::stdout().write_all(strip_str(text).to_string().as_bytes()),
+        _ => out.write_all(text.as_bytes()),
+    };
+    match written.and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
