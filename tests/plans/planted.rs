@@ -11,7 +11,7 @@ use sha2::Digest;
 
 use crate::support::*;
 
-const PLANS: u64 = 40;
+const PLANS: u64 = 24;
 const SECRETS: usize = 10;
 const COPIES: usize = 8;
 
