@@ -91,6 +91,21 @@ pub fn changed_files(root: &Path, commit: &Sha) -> Option<Vec<String>> {
     Some(paths.map(String::from).collect())
 }
 
+/// The files that any of the branch's commits since `commit` changed, even if a later one changed
+/// them back.
+pub fn touched_files(root: &Path, commit: &Sha) -> Option<Vec<String>> {
+    let range = format!("{commit}..HEAD");
+    let names = ["--format=", "--name-only", "--no-renames", "-z"];
+    let args = [
+        &["log", "--first-parent", "-m"],
+        &names[..],
+        &[&range, "--"],
+    ]
+    .concat();
+    let listing = output(root, &args)?;
+    Some(listing.split_terminator('\0').map(String::from).collect())
+}
+
 /// Whether `root` is a repository that does not track the file at `path`.
 pub fn is_untracked(root: &Path, path: &str) -> bool {
     output(root, &["--literal-pathspecs", "ls-files", "--", path]).is_some_and(|it| it.is_empty())

@@ -46,7 +46,15 @@ impl Estate {
             if git::commit(&self.root, commit.as_str()).is_none() {
                 continue;
             }
-            let changed = self.compared_with(commit, &watchers)?;
+            let mut changed = self.compared_with(commit, &watchers)?;
+            // A change that was reverted may have been half applied, and its run can be run again
+            // until a later commit has passed the gate.
+            let touched = git::touched_files(&self.root, commit);
+            for path in touched.ok_or_else(|| StacksError::Git(commit.short().into()))? {
+                changed
+                    .stacks
+                    .extend(watchers.of_file(&path).into_iter().cloned());
+            }
             for name in names.iter().filter(|name| !changed.stacks.contains(name)) {
                 selection.stacks.remove(name);
             }

@@ -23,6 +23,7 @@ fn job_with_history(world: &World, commits: &[&str]) -> Job {
         git(&["add", "--all"]);
         git(&["commit", "--message", commit]);
         git(&["update-ref", &format!("refs/replace/{commit}"), "HEAD"]);
+        git(&["reset", "--soft", commit]);
     }
     job
 }
@@ -61,6 +62,30 @@ fn the_next_run_picks_up_the_stack_of_a_cancelled_one() {
     assert_eq!(selected(&job), ["network"]);
     job.verify("network", creates("network")).exits(0);
     assert!(selected(&job).is_empty());
+}
+
+#[test]
+fn a_revert_of_what_was_never_applied_is_selected_and_ends_its_approval() {
+    let world = world(Mode::Service, TWO_STACKS);
+    let start = world.repo.tip("main");
+    for stack in ["app", "network"] {
+        world
+            .job(world.repo.on_push(&start))
+            .verify(stack, Plan::new())
+            .exits(0);
+    }
+    let mistake = world.open_pr_with([("app/main.tf", "# No cache\n")]);
+    mistake.submit("app", destroys("cache"));
+    mistake.approve(MAINTAINER);
+    let merged = mistake.merge();
+    let revert = world.open_pr_with([("app/main.tf", "# The app\n")]);
+    revert.submit("app", Plan::new());
+    let reverted = revert.merge();
+
+    let job = job_with_history(&world, &[&start, &merged, &reverted]);
+    assert_eq!(selected(&job), ["app"]);
+    job.verify("app", Plan::new()).exits(0);
+    mistake.verify("app", destroys("cache")).exits(STALE);
 }
 
 #[test]
