@@ -33,6 +33,8 @@ pub struct Rules {
     /// The text of the settings file.
     pub settings: String,
     pub broken: bool,
+    /// For a merged pull request, the file as it is now. What it hides is hidden too.
+    pub present: Option<String>,
     pub policies: Vec<PolicyFile>,
 }
 

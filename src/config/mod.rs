@@ -60,6 +60,9 @@ pub struct Config {
     pub policies: Policies,
     #[serde(deserialize_with = "blank::or_default")]
     pub drift: Drift,
+    /// Other settings, whose names-only stacks are names-only here too.
+    #[serde(skip)]
+    others: Vec<Config>,
 }
 
 impl Default for Config {
@@ -78,6 +81,7 @@ impl Default for Config {
             rules: Vec::new(),
             policies: Policies::default(),
             drift: Drift::default(),
+            others: Vec::new(),
         }
     }
 }
@@ -92,7 +96,9 @@ impl Config {
 
     /// Whether reviews of `stack` show no values at all.
     pub fn names_only(&self, stack: &StackName) -> bool {
-        self.redact.names_only || self.observes(stack)
+        self.redact.names_only
+            || self.observes(stack)
+            || self.others.iter().any(|it| it.names_only(stack))
     }
 
     /// Whether a change to the file at `path` changes the rules themselves.
@@ -102,9 +108,9 @@ impl Config {
 
     /// Also hides what `other` hides. A pull request cannot loosen its own rules, but one that
     /// adds a secret together with the rule that hides it must not leak it.
-    pub fn hide_also(&mut self, other: Redact) {
-        self.redact.names_only |= other.names_only;
-        self.redact.attributes.extend(other.attributes);
+    pub fn hide_also(&mut self, mut other: Config) {
+        self.redact.attributes.append(&mut other.redact.attributes);
+        self.others.push(other);
     }
 }
 

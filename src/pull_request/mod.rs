@@ -18,7 +18,7 @@ use jiff::Timestamp;
 
 pub use alone::{ActionVenue, Reach};
 pub use annotations::annotations;
-pub use app::AppVenue;
+pub use app::{AppVenue, may_change_settings};
 pub use case::{Case, upstream};
 pub use glass::BrokenGlass;
 pub use locate::{Place, Target, left_behind, queued_pull};

@@ -17,16 +17,24 @@ pub struct Settings {
     pub text: String,
     /// The commit that they were read at, unless that is the default branch's tip.
     at: Option<Sha>,
+    /// The text at that tip, if these are older.
+    present: Option<String>,
 }
 
 impl Settings {
     /// The default branch's settings: as they are now, or as they were just before the merge.
+    /// What the team has chosen to hide since then is hidden too, or a re-run would leak it again.
     pub async fn judging(repo: &Repo, pull: &Pull) -> Result<Self> {
+        let present = Self::at(repo, None).await?;
         let landed = pull.landed_as();
-        match landed.filter(|_| pull.base.branch == pull.base.repo.default_branch) {
-            Some(landed) => Self::at(repo, before_merge(repo, pull, &landed).await?.as_ref()).await,
-            None => Self::at(repo, None).await,
-        }
+        let Some(landed) = landed.filter(|_| pull.base.branch == pull.base.repo.default_branch)
+        else {
+            return Ok(present);
+        };
+        let mut then = Self::at(repo, before_merge(repo, pull, &landed).await?.as_ref()).await?;
+        then.config.hide_also(present.config);
+        then.present = Some(present.text);
+        Ok(then)
     }
 
     /// The settings at a commit, or on the default branch.
@@ -58,6 +66,7 @@ impl Settings {
             broken,
             text,
             at: commit.cloned(),
+            present: None,
         })
     }
 
@@ -66,6 +75,7 @@ impl Settings {
         Ok(Rules {
             settings: self.text.clone(),
             broken: self.broken.is_some(),
+            present: self.present.clone(),
             policies: self.policies(repo).await?,
         })
     }

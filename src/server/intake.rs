@@ -12,10 +12,10 @@ use super::failure::{Failure, Result};
 use super::service::Served;
 use super::{Service, body};
 use crate::checks::Evidence;
-use crate::names::StackName;
-use crate::pull_request::Settings;
+use crate::names::{Sha, StackName};
+use crate::pull_request::{Settings, may_change_settings};
 use crate::review::{self, Document, Options, Review};
-use crate::{clock, github};
+use crate::{clock, ledger};
 
 /// How long a request waits for its turn before it is told to come back.
 const QUEUE_PATIENCE: Duration = Duration::from_secs(5);
@@ -52,26 +52,32 @@ pub async fn upload(service: &Service, request: Request) -> Result<(Vec<u8>, Sem
     }
 }
 
-/// The review of `document` as a review of `stack`, redacted by the default branch's settings.
+/// The review of `document` as a review of `stack`, made by the default branch's settings. A raw
+/// plan is also redacted by those of the `head` of pull request `number`, as it is on a runner.
 pub async fn review(
     service: &Service,
     repo: &Served,
+    (number, head): (i64, &Sha),
     document: Document,
     stack: StackName,
-) -> github::Result<Review> {
-    let fetched = async || Settings::at(&repo.github, None).await.map(Arc::new);
+) -> ledger::Result<Review> {
     let review = match document {
         Document::Review(mut review) => {
             let settings = match service.lent_settings.get(&repo.row.id) {
                 Some(settings) => settings,
-                None => fetched().await?,
+                None => Arc::new(Settings::at(&repo.github, None).await?),
             };
             review.stack = stack;
             block_in_place(|| review.reapply(&settings.config, clock::today()));
             *review
         }
         Document::Plan(plan) => {
-            let settings = fetched().await?;
+            let mut settings = Settings::at(&repo.github, None).await?;
+            if may_change_settings(&service.ledger(repo, number), head).await? {
+                settings
+                    .config
+                    .hide_also(Settings::at(&repo.github, Some(head)).await?.config);
+            }
             let mut evidence = Evidence::default();
             evidence.policies = settings.policies(&repo.github).await?;
             let options = Options {

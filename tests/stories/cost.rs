@@ -32,6 +32,28 @@ fn a_new_plan_on_a_known_pull_request_costs_at_most_six_calls_and_two_writes() {
 }
 
 #[test]
+fn a_raw_plan_costs_no_more() {
+    let world = with_the_service();
+    let pr = proposed(&world, &creates("queue"));
+    let token = pr
+        .on_pull_request()
+        .start()
+        .oidc_token(&world.service().url())
+        .sign();
+    world.settle();
+    let calls = world.github.calls_during(|| {
+        let request = api(&world, &format!("pulls/{}/reviews", pr.number), &token);
+        assert_eq!(
+            request.body(destroys("cache").to_string()).send().status,
+            200
+        );
+        world.settle();
+    });
+    let writes = calls.iter().filter(|call| call.is_write()).count();
+    assert!(calls.len() <= 6 && writes <= 2, "{:#?}", describe(&calls));
+}
+
+#[test]
 fn the_same_plan_again_writes_nothing() {
     let world = with_the_service();
     let pr = world.open_pr();

@@ -89,6 +89,69 @@ fn a_pull_request_can_add_a_secret_together_with_the_rule_that_hides_it() {
 }
 
 #[test]
+fn a_raw_plan_is_hidden_by_the_rule_that_its_pull_request_adds() {
+    let world = with_the_service();
+    let pr = world.open_pr_with([(SETTINGS, HIDES), ("main.tf", "")]);
+    world.settle();
+    let token = pr
+        .on_pull_request()
+        .start()
+        .oidc_token(&world.service().url())
+        .sign();
+    let request = api(&world, &format!("pulls/{}/reviews", pr.number), &token);
+    assert_eq!(
+        request
+            .body(holds("quince jelly").to_string())
+            .send()
+            .status,
+        200
+    );
+    pr.shows("in-plain-sight");
+    world.assert_never_saw("quince jelly");
+}
+
+#[test]
+fn a_rerun_hides_what_the_team_has_hidden_since() {
+    in_both_modes(|world| {
+        let pr = proposed(world, &holds("first"));
+        pr.merge();
+        world.open_pr_with([(SETTINGS, HIDES)]).merge();
+        let step = pr.verify(STACK, holds("quince jelly")).exits(STALE);
+        assert!(!step.contains("quince jelly"));
+        world.assert_never_saw("quince jelly");
+    });
+}
+
+#[test]
+fn the_pull_request_that_starts_observing_shows_no_values() {
+    in_both_modes(|world| {
+        let pr = world.open_pr_with([(SETTINGS, "mode: observe"), ("main.tf", "")]);
+        pr.submit(STACK, holds("quince jelly"));
+        pr.shows("aws_sns_topic.a");
+        pr.approve(MAINTAINER);
+        pr.merge();
+        pr.verify(STACK, holds("quince jelly")).exits(0);
+        world.assert_never_saw("quince jelly");
+    });
+}
+
+#[test]
+fn dependabots_run_shows_values_only_when_it_has_the_values_to_hide() {
+    in_both_modes(|world| {
+        let pr = world.open_pr();
+        let job = pr.plan_job().env("GITHUB_ACTOR", "dependabot[bot]");
+        job.submit(STACK, holds("quince jelly"))
+            .exits(0)
+            .says("as Dependabot secrets");
+        pr.does_not_show("in-plain-sight");
+        let job = job.env("PLANWARD_REDACT", "quince jelly");
+        job.submit(STACK, holds("quince jelly")).exits(0);
+        pr.shows("in-plain-sight");
+        world.assert_never_saw("quince jelly");
+    });
+}
+
+#[test]
 fn a_review_made_elsewhere_is_redacted_again() {
     in_both_modes_with(&[(SETTINGS, HIDES)], |world| {
         let review = review_of(world, &holds("quince jelly")).to_string();

@@ -9,6 +9,8 @@ use crate::github::{self, Repository, Run, User};
 use crate::names::{RepoName, Sha};
 use crate::pull_request::Target;
 
+pub const DEPENDABOT: &str = "dependabot[bot]";
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Where")]
 pub struct Remote {
@@ -142,12 +144,12 @@ impl Context {
             .ok_or_else(|| Failure::new("no commit is named", help))
     }
 
-    /// Whether GitHub keeps this job's token read-only whatever the workflow asks for.
+    /// Whether this job is a fork's or Dependabot's, for which a read-only token is no mistake.
     pub fn is_outsiders(&self) -> bool {
         self.event.pull_request.as_ref().is_some_and(|pull| {
             let id = |side: &Side| side.repo.as_ref().map(|repo| repo.id);
             id(&pull.head) != pull.base.as_ref().and_then(id)
-                || User::is(pull.user.as_ref(), "dependabot[bot]")
+                || User::is(pull.user.as_ref(), DEPENDABOT)
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::context::DEPENDABOT;
 use super::job::{self, variable};
 use crate::api::Rules;
 use crate::approval::{Demand, needs};
@@ -42,13 +43,25 @@ impl Reviewer {
             Config::guarded()
         });
         let estate = estate(&local);
-        config.hide_also(local.redact);
+        config.hide_also(local);
+        if let Some(present) = rules.as_ref().and_then(|rules| rules.present.as_ref()) {
+            config
+                .hide_also(Config::parse(present.as_bytes()).unwrap_or_else(|_| Config::guarded()));
+        }
+        let secrets = secrets_from_env();
+        if secrets.is_empty() && variable("GITHUB_ACTOR").is_some_and(|it| it == DEPENDABOT) {
+            job::warn(
+                "no values are shown, since Dependabot's runs do not get the repository's secrets\n\
+                 help: add PLANWARD_REDACT, and PLANWARD_KEY if you use it, as Dependabot secrets",
+            );
+            config.hide_also(Config::guarded());
+        }
         Self {
             config,
             policies: rules.map(|rules| rules.policies).unwrap_or_default(),
             input: input.clone(),
             key: Key::from_env(),
-            secrets: secrets_from_env(),
+            secrets,
             estate,
         }
     }

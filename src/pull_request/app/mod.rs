@@ -9,8 +9,10 @@ use jiff::Timestamp;
 use super::memo::{FilesMemo, Footing, Memo};
 use super::{Remarks, Venue};
 use crate::approval::{ChangedFile, Standing, Subject};
+use crate::config;
 use crate::github::{Pull, Repo};
 use crate::ledger::{Error, Result, SqlLedger};
+use crate::names::Sha;
 use crate::render::comment::Scene;
 use crate::store::PullRow;
 
@@ -159,4 +161,15 @@ impl Venue for AppVenue {
         self.save().await?;
         Ok(self.repo.remove_label(self.pull.number, name).await?)
     }
+}
+
+/// False if what is remembered of `head` shows that it leaves the settings file alone.
+pub async fn may_change_settings(ledger: &SqlLedger, head: &Sha) -> Result<bool> {
+    let row: PullRow<Memo> = ledger.store.pull(ledger.key()).await?;
+    let files = row
+        .memo
+        .files
+        .filter(|it| it.head == *head)
+        .and_then(|it| it.files);
+    Ok(files.is_none_or(|files| files.iter().any(|it| it.path == config::PATH)))
 }

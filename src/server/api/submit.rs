@@ -13,7 +13,7 @@ use super::caller::Caller;
 use crate::api::{SubmitQuery, Submitted};
 use crate::approval::Subject;
 use crate::ledger::{Content, Submission};
-use crate::names::StackName;
+use crate::names::{Sha, StackName};
 use crate::review::Document;
 use crate::server::failure::{Failure, Result};
 use crate::server::{Service, intake};
@@ -44,7 +44,7 @@ pub async fn submit(
 
     let (stack, content, errored) = match query.outcome {
         Some(outcome) => (query.stack.unwrap_or_default(), outcome.into(), None),
-        None => read(&service, &caller, request, query.stack).await?,
+        None => read(&service, &caller, (number, &head), request, query.stack).await?,
     };
     let submitted = Submitted {
         stack: stack.clone(),
@@ -69,6 +69,7 @@ pub async fn submit(
 async fn read(
     service: &Service,
     caller: &Caller,
+    planned: (i64, &Sha),
     request: Request,
     stack: Option<StackName>,
 ) -> Result<(StackName, Content, Option<Failure>)> {
@@ -88,6 +89,6 @@ async fn read(
         Document::Review(review) => review.stack.clone(),
         Document::Plan(_) => StackName::default(),
     });
-    let review = intake::review(service, &caller.repo, document, stack.clone()).await?;
+    let review = intake::review(service, &caller.repo, planned, document, stack.clone()).await?;
     Ok((stack, Content::Review(Arc::new(review)), None))
 }

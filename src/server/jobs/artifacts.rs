@@ -9,7 +9,7 @@ use crate::approval::Subject;
 use crate::config::Config;
 use crate::github::{self, Artifact, Run};
 use crate::ledger::{Content, Result, Submission};
-use crate::names::StackName;
+use crate::names::{Sha, StackName};
 use crate::pull_request::Settings;
 use crate::review::Document;
 use crate::server::service::Served;
@@ -41,7 +41,8 @@ pub async fn take_in(service: &Service, repo: &Served, run: i64) -> Result<()> {
     if !artifacts.is_empty() {
         let config = Settings::at(&repo.github, None).await?.config;
         for artifact in &artifacts {
-            let (stack, content) = read(service, repo, artifact, &config).await?;
+            let planned = (pull.number, &run.head_sha);
+            let (stack, content) = read(service, repo, planned, artifact, &config).await?;
             let artifact = Some(artifact.id);
             ledger
                 .add(&Submission {
@@ -90,6 +91,7 @@ fn outcome(runs: &[Run]) -> Option<(Content, &Run)> {
 async fn read(
     service: &Service,
     repo: &Served,
+    planned: (i64, &Sha),
     artifact: &Artifact,
     config: &Config,
 ) -> Result<(StackName, Content)> {
@@ -117,7 +119,7 @@ async fn read(
         .unwrap_or_default();
     let content = match document {
         Ok(document) => Content::Review(Arc::new(
-            intake::review(service, repo, document, stack.clone()).await?,
+            intake::review(service, repo, planned, document, stack.clone()).await?,
         )),
         Err(error) => {
             service.metrics.plans.count("refused");

@@ -70,7 +70,7 @@ pub async fn show(
 ) -> Result<Page> {
     let (Path(address), Query(filter)) = (address?, filter?);
     let pull = repo.served.github.pull(address.number.into()).await?;
-    let settings = settings(&repo.served.github, &pull).await?;
+    let settings = Settings::judging(&repo.served.github, &pull).await?;
     let mut venue = service.venue(&repo.served, pull.clone()).await?;
     let _permit = service.site.readers.acquire().await;
     let standing = match pull.is_open() {
@@ -108,18 +108,6 @@ pub async fn show(
         .map(|name| format!("{name} · "))
         .unwrap_or_default();
     Ok(repo.page(&format!("{stack}#{}", pull.number), None, &page))
-}
-
-/// A merged pull request is judged by the settings of its day. What the team has chosen to hide
-/// since then is hidden too, or nothing could take a leaked value off its page.
-async fn settings(repo: &Repo, pull: &Pull) -> Result<Settings> {
-    let mut settings = Settings::judging(repo, pull).await?;
-    if pull.merged_at.is_some() {
-        let present = Settings::at(repo, None).await?.config.redact;
-        settings.config.redact.names_only |= present.names_only;
-        settings.config.redact.attributes.extend(present.attributes);
-    }
-    Ok(settings)
 }
 
 fn review_of(row: &Row) -> Option<&Review> {
