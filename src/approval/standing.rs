@@ -18,6 +18,8 @@ pub struct Facts<'a> {
     pub proposed_broken: Option<&'a ConfigError>,
     /// What must have an entry. [`Subject::Jobs`] asks for a review of any stack.
     pub expected: &'a BTreeSet<Subject>,
+    /// It changes Terraform outside every stack, so only the jobs can tell what is to be planned.
+    pub has_strays: bool,
     pub entries: &'a [Entry],
     pub history: &'a History,
     /// Whether the word on the jobs is about plan jobs alone, and not every workflow.
@@ -157,13 +159,17 @@ impl Facts<'_> {
                 subjects.insert(entry.subject.clone());
             }
         }
-        if subjects.iter().any(|subject| subject.stack().is_some()) {
+        let has_stack = subjects.iter().any(|subject| subject.stack().is_some());
+        if has_stack {
             subjects.remove(&Subject::Jobs);
         }
         let is_missing =
             |it: &Subject| matches!(it, Subject::Stack(_)) && self.at_head(it).is_none();
-        let jobs_hold =
-            self.jobs_are_plans && matches!(self.jobs(), Some(Outcome::Failed | Outcome::Running));
+        let jobs_hold = match self.jobs() {
+            Some(Outcome::Failed | Outcome::Running) => self.jobs_are_plans || self.has_strays,
+            Some(_) => false,
+            None => self.has_strays && (!has_stack || self.will_hear_of_jobs()),
+        };
         if jobs_hold && self.merged_at.is_none() && !subjects.iter().any(is_missing) {
             subjects.insert(Subject::Jobs);
         }
@@ -171,6 +177,13 @@ impl Facts<'_> {
             subjects.insert(Subject::Rules);
         }
         subjects
+    }
+
+    /// The service is told when an Actions run ends, and nothing of another CI system's.
+    fn will_hear_of_jobs(&self) -> bool {
+        let at_head = self.entries.iter().filter(|entry| entry.head == *self.head);
+        let mut runs = at_head.filter_map(|entry| entry.run_url.as_ref());
+        !self.jobs_are_plans && runs.any(|url| url.contains("/actions/runs/"))
     }
 
     /// A stack whose directory is gone cannot be planned, so only a real plan of it still counts.

@@ -22,6 +22,8 @@ pub struct Touched {
     pub stacks: BTreeSet<StackName>,
     /// Terraform changes that the settings cannot place in a stack, so some review must arrive.
     pub unplaced: bool,
+    /// The settings place every stack, yet some Terraform change is in none: a new stack, perhaps.
+    pub strays: bool,
     /// Names the change to the settings and policies, if there is one.
     pub rules: Option<Fingerprint>,
     /// Stacks that lose a Terraform file, and so may have lost their directory.
@@ -41,12 +43,22 @@ impl Touched {
                 shrinking: stacks.clone(),
                 stacks,
                 unplaced: !all_placed,
+                strays: false,
                 rules: Some(name_of([head.as_str()])),
             };
         };
 
         let terraform = || files.iter().filter(|file| is_terraform_file(&file.path));
+        let is_stray = |file: &ChangedFile| {
+            let dir = file.path.rsplit_once('/').map_or("", |(dir, _)| dir);
+            config.may_be_stack(dir)
+                && !config
+                    .stacks
+                    .values()
+                    .any(|it| it.is_touched_by(&file.path))
+        };
         let mut touched = Self {
+            strays: all_placed && terraform().any(is_stray),
             unplaced: !all_placed && terraform().next().is_some(),
             rules: rules_change(files, config),
             ..Self::default()

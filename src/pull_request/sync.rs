@@ -17,6 +17,7 @@ use crate::render::comment::Scene;
 #[derive(Default)]
 struct Expectation {
     subjects: BTreeSet<Subject>,
+    has_strays: bool,
     /// What needs approval and has no plan, so that planward records it by itself.
     notices: BTreeMap<Subject, Fingerprint>,
     proposed_broken: Option<ConfigError>,
@@ -91,6 +92,7 @@ async fn assess<V: Venue>(
         broken: settings.broken.as_ref(),
         proposed_broken: expectation.proposed_broken.as_ref(),
         expected: &expectation.subjects,
+        has_strays: expectation.has_strays,
         entries,
         history: &history,
         jobs_are_plans: V::JOBS_ARE_PLANS,
@@ -122,18 +124,30 @@ async fn expect<V: Venue>(venue: &mut V, settings: &Settings) -> Result<Expectat
         &pull.base.branch,
         &pull.head.sha,
     );
-    let mut expectation = Expectation::default();
+    let mut expectation = Expectation {
+        has_strays: touched.strays,
+        ..Expectation::default()
+    };
+    let mut removed = BTreeSet::new();
     if let Some(change) = touched.rules {
         expectation.notices.insert(Subject::Rules, change);
-        expectation.proposed_broken = Settings::at(repo, Some(&pull.head.sha)).await?.broken;
+        let proposed = Settings::at(repo, Some(&pull.head.sha)).await?;
+        // The jobs plan by the pull request's own settings, so no plan will come under that name.
+        let is_unlisted = |name: &&StackName| {
+            proposed.broken.is_none() && !proposed.config.stacks.contains_key(*name)
+        };
+        removed.extend(touched.stacks.iter().filter(is_unlisted).cloned());
+        expectation.proposed_broken = proposed.broken;
     }
     for stack in touched.shrinking {
-        if is_gone(venue, settings, &stack).await? {
-            touched.stacks.remove(&stack);
-            expectation
-                .notices
-                .insert(Subject::Removal(stack.clone()), Touched::removal(&stack));
+        if !removed.contains(&stack) && is_gone(venue, settings, &stack).await? {
+            removed.insert(stack);
         }
+    }
+    for stack in removed {
+        touched.stacks.remove(&stack);
+        let name = Touched::removal(&stack);
+        expectation.notices.insert(Subject::Removal(stack), name);
     }
     let stacks = touched.stacks.into_iter().map(Subject::Stack);
     let any_stack = touched.unplaced.then_some(Subject::Jobs);

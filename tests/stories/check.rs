@@ -44,6 +44,32 @@ fn it_waits_for_each_stack_that_is_touched_and_for_no_other() {
 }
 
 #[test]
+fn terraform_outside_every_listed_stack_waits_for_the_jobs() {
+    in_both_modes_with(TWO_STACKS, |world| {
+        let pr = world.open_pr_with([("app/main.tf", "# Changed"), ("queue/main.tf", "# New")]);
+        let run = pr.on_pull_request().start();
+        world
+            .matrix_job(&run)
+            .submit("app", creates("topic"))
+            .exits(0);
+        assert_eq!(pr.status(), Waiting);
+        world
+            .matrix_job(&run)
+            .submit("queue", creates("queue"))
+            .exits(0);
+        pr.finish(&run, "success");
+        assert_eq!(pr.status(), Passed);
+
+        for (result, status) in [("success", Passed), ("failure", Failed)] {
+            let unused = world.open_pr_with([("modules/unused/main.tf", result)]);
+            assert_ne!(unused.status(), Passed);
+            unused.finish(&unused.on_pull_request().start(), result);
+            assert_eq!(unused.status(), status);
+        }
+    });
+}
+
+#[test]
 fn a_shared_module_and_a_moved_file_touch_every_stack_concerned() {
     let settings = "stacks:
       network: {paths: [network/**, modules/**]}

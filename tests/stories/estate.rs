@@ -88,6 +88,18 @@ fn deleting_a_stacks_directory_needs_approval_and_warns_of_what_stays() {
 }
 
 #[test]
+fn a_stack_that_is_renamed_is_not_awaited_under_its_old_name() {
+    in_both_modes_with(TWO_STACKS, |world| {
+        let renamed = "stacks: {network: {dir: network}, web: {dir: app}}";
+        let pr = world.open_pr_with([(SETTINGS, renamed), ("app/main.tf", "# Changed")]);
+        pr.submit_all(&[("web", &creates("queue"))]);
+        assert_eq!(pr.status(), Failed);
+        pr.approve(MAINTAINER);
+        assert_eq!(pr.status(), Passed);
+    });
+}
+
+#[test]
 fn a_directory_of_plans_makes_one_comment_with_the_most_dangerous_stack_on_top() {
     in_both_modes(|world| {
         let pr = world.open_pr();

@@ -52,7 +52,7 @@ pub(super) fn next_step(row: &Row, scene: &Scene) -> Option<String> {
                     "This pull request changes planward's own rules, which take effect once it is merged. "
                 }
                 Subject::Removal(_) => {
-                    "Its directory is deleted, which destroys nothing: **its resources stay behind, unmanaged.** To remove them, apply an empty configuration first. "
+                    "Its directory or its entry in the settings is deleted, which destroys nothing: unless it is only renamed, **its resources stay behind, unmanaged.** To remove them, apply an empty configuration first. "
                 }
                 _ => "",
             };
