@@ -201,7 +201,8 @@ impl Facts<'_> {
         let tally = entry
             .and_then(Entry::planned)
             .map_or_else(Tally::default, |plan| {
-                self.history.tally(plan, &rules, self.merged_at.is_some())
+                self.history
+                    .tally(subject.stack(), plan, &rules, self.merged_at.is_some())
             });
         let failed = entry.or_else(|| self.at_head(&Subject::Jobs));
         // While any stack enforces, so does the guard on the settings that say so.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Demand, Planned};
 use crate::config::{StackRules, Team};
 use crate::fingerprint::Fingerprint;
+use crate::names::StackName;
 
 /// Something that someone other than planward did on a pull request.
 #[derive(Clone, Debug)]
@@ -41,6 +42,8 @@ pub struct Person {
     pub teams: BTreeSet<Team>,
     pub is_author: bool,
     pub pushed: bool,
+    /// For each stack, when the first of their own pull requests that is not applied was merged.
+    pub unapplied: BTreeMap<StackName, Timestamp>,
 }
 
 /// Everything that approvals are derived from.
@@ -66,6 +69,8 @@ pub enum Refusal {
     /// It came before a plan that replaced another had stood for long enough.
     TooSoon,
     CommentEdited,
+    /// The plan may hold their own change, from another pull request, and nobody else has seen it.
+    Unwitnessed,
 }
 
 /// The approvals of one plan.
@@ -107,25 +112,57 @@ impl History {
     }
 
     /// Counts the approvals of `plan`. Once `merged`, the author may confirm a plan that needs none.
-    pub fn tally(&self, plan: &Planned, rules: &StackRules, merged: bool) -> Tally {
+    pub fn tally(
+        &self,
+        stack: Option<&StackName>,
+        plan: &Planned,
+        rules: &StackRules,
+        merged: bool,
+    ) -> Tally {
         let harmless = plan.demand == Demand::Nothing;
         let mut tally = Tally {
             required: if harmless { 1 } else { rules.approvers },
             ..Tally::default()
         };
-        for act in &self.acts {
-            if matches!(&act.kind, ActKind::Command(named) if *named != plan.fingerprint) {
-                continue;
-            }
+        for act in self.acts_on(plan) {
             let refusal = self
                 .refuse_person(act, rules, harmless && merged)
-                .or_else(|| self.refuse_time(act, plan, rules));
+                .or_else(|| self.refuse_time(act, plan, rules))
+                .or_else(|| self.refuse_own_change(act, stack?, plan, rules));
             if refusal.is_none() && !tally.approvers.contains(&act.login) {
                 tally.approvers.push(act.login.clone());
             }
             tally.refused = refusal.map(|refusal| (act.login.clone(), refusal));
         }
         tally
+    }
+
+    fn acts_on(&self, plan: &Planned) -> impl Iterator<Item = &Act> {
+        let names_another =
+            |act: &Act| matches!(&act.kind, ActKind::Command(named) if *named != plan.fingerprint);
+        self.acts.iter().filter(move |act| !names_another(act))
+    }
+
+    /// A plan also holds whatever was merged and not applied, so its approver may have written its
+    /// destroy. Any second writer will do as a witness, the author too: a team of two has no third.
+    fn refuse_own_change(
+        &self,
+        act: &Act,
+        stack: &StackName,
+        plan: &Planned,
+        rules: &StackRules,
+    ) -> Option<Refusal> {
+        let merged = *self.people.get(&act.login)?.unapplied.get(stack)?;
+        let may_hold_it = plan.demand != Demand::Nothing && merged <= plan.shown?.at;
+        let is_witness = |other: &Act| {
+            let may_write = self.people.get(&other.login).is_some_and(|it| it.can_write);
+            other.human
+                && other.login != act.login
+                && may_write
+                && self.refuse_time(other, plan, rules).is_none()
+        };
+        (may_hold_it && !rules.allow_author && !self.acts_on(plan).any(is_witness))
+            .then_some(Refusal::Unwitnessed)
     }
 
     fn refuse_person(&self, act: &Act, rules: &StackRules, confirming: bool) -> Option<Refusal> {

@@ -7,9 +7,10 @@ use jiff::Timestamp;
 
 use super::pushers::Pushers;
 use super::{Remarks, Venue};
-use crate::approval::{Act, ActKind, Entry, History, Person};
+use crate::approval::{Act, ActKind, Demand, Entry, History, Person};
 use crate::config::{Config, Team};
-use crate::github::{Comment, LabelEvent, Pull, Repo, Result, User};
+use crate::github::{Comment, LabelEvent, Pull, Repo, User};
+use crate::ledger::Result;
 
 /// The list of events can trail the label itself.
 const EVENT_WAITS: [u64; 2] = [300, 1200];
@@ -33,6 +34,13 @@ pub async fn gather(
         .iter()
         .map(|entry| config.rules_of(entry.subject.stack()));
     let teams: BTreeSet<&Team> = rules.flat_map(|rules| rules.teams).collect();
+    let is_held = |entry: &&Entry| {
+        entry
+            .planned()
+            .is_some_and(|plan| plan.demand == Demand::Approval)
+    };
+    let held = entries.iter().filter(is_held);
+    let held: BTreeSet<_> = held.filter_map(|entry| entry.subject.stack()).collect();
     let mut pushers = Pushers::new(repo, pull);
     for login in history.candidates() {
         let mut person = Person {
@@ -47,6 +55,11 @@ pub async fn gather(
         }
         person.pushed =
             !person.is_author && !config.approval.allow_author && pushers.include(&login).await?;
+        for stack in &held {
+            if let Some(merged) = venue.unapplied_by(&login, stack).await? {
+                person.unapplied.insert((*stack).clone(), merged);
+            }
+        }
         history.people.insert(login, person);
     }
     Ok(history)

@@ -1,5 +1,6 @@
 //! What the App remembers about a pull request, to spare calls and to notice edits. Losing it costs
-//! calls and nothing else, except that an edit of the comment could go unnoticed.
+//! calls and nothing else, except that an edit of the comment, or an approver's own merged change,
+//! could go unnoticed.
 
 use std::collections::BTreeMap;
 
@@ -7,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::{ChangedFile, Span, Subject};
+use crate::github::Pull;
 use crate::names::Sha;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -21,6 +23,7 @@ pub struct Memo {
     pub check: Option<CheckMemo>,
     pub footing: Option<Footing>,
     pub files: Option<FilesMemo>,
+    pub landing: Option<Landing>,
     /// The label that is known to exist.
     pub label: Option<String>,
     pub label_was_taken: bool,
@@ -34,6 +37,26 @@ pub struct Footing {
     pub head: Sha,
     /// It is open, and has not passed.
     pub holds: bool,
+}
+
+/// What later pull requests need to know of a merged one, since their plans may hold its change.
+#[derive(Serialize, Deserialize)]
+pub struct Landing {
+    pub author: String,
+    pub branch: String,
+    pub commit: Sha,
+    pub at: Timestamp,
+}
+
+impl Landing {
+    pub fn of(pull: &Pull) -> Option<Self> {
+        Some(Self {
+            author: pull.user.as_ref()?.login.clone(),
+            branch: pull.base.branch.clone(),
+            commit: pull.landed_as()?,
+            at: pull.merged_at?,
+        })
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

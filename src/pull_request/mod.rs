@@ -28,6 +28,7 @@ pub use sync::{standing, sync, whole_standing};
 use crate::approval::{Act, ChangedFile, Span, Standing, Subject};
 use crate::github::{Pull, Repo};
 use crate::ledger::{Ledger, Result};
+use crate::names::StackName;
 use crate::render::comment::Scene;
 
 /// One pull request, as one of the two modes reads and writes it.
@@ -54,6 +55,9 @@ pub trait Venue {
 
     /// `None` if there are too many to list.
     async fn changed_files(&mut self) -> Result<Option<Vec<ChangedFile>>>;
+
+    /// When the first of this person's other pull requests that is not applied to `stack` was merged.
+    async fn unapplied_by(&self, login: &str, stack: &StackName) -> Result<Option<Timestamp>>;
 
     /// What the comments say about approval. Unless `afresh`, this may rest on what is remembered.
     async fn remarks(&mut self, afresh: bool) -> Result<Remarks>;

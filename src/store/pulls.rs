@@ -64,6 +64,29 @@ impl Store {
         rows.into_iter().map(read).collect()
     }
 
+    /// The memos of the other pull requests with word of `stack` and no apply of it.
+    pub async fn unapplied_memos<M: DeserializeOwned>(
+        &self,
+        key: PullKey,
+        stack: &StackName,
+    ) -> Result<Vec<M>> {
+        let query = sqlx::query_scalar(
+            "SELECT memo FROM pulls WHERE repo_id = $1 AND number <> $2 AND memo IS NOT NULL
+             AND number IN (
+                 SELECT e.pull FROM entries e LEFT JOIN showings s USING (repo_id, pull, subject, lineage)
+                 WHERE e.repo_id = $1 AND e.subject = $3 AND COALESCE(s.spent, 0) = 0 AND e.seq = (
+                     SELECT MAX(seq) FROM entries
+                     WHERE repo_id = $1 AND subject = $3 AND pull = e.pull)
+                 ORDER BY e.created_at DESC LIMIT 200)",
+        );
+        let query = query.bind(key.repo).bind(key.number).bind(stack.key());
+        let memos: Vec<String> = query.fetch_all(&self.reads).await?;
+        memos
+            .iter()
+            .map(|memo| from_json("pull request", memo))
+            .collect()
+    }
+
     /// Most jobs change nothing, and then this writes at most once an hour.
     pub async fn save_pull(
         &self,

@@ -122,3 +122,32 @@ fn one_stacks_progress_does_not_hold_another_back() {
     app.verify("app", creates("app")).exits(0);
     network.verify("network", creates("network")).exits(0);
 }
+
+#[test]
+fn nobody_approves_their_own_unapplied_destroy_alone_on_anothers_pull_request() {
+    for is_applied in [false, true] {
+        let world = with_the_service();
+        let own = world.follow(
+            world
+                .repo
+                .open_pull(MAINTAINER, [("main.tf", "# No cache")]),
+        );
+        own.submit(STACK, creates("queue"));
+        own.merge();
+        if is_applied {
+            own.verify(STACK, creates("queue")).exits(0);
+        }
+        let other = world.open_pr_with([("README.md", "Words")]);
+        other.merge();
+        other.verify(STACK, destroys("cache")).exits(NOT_CLEARED);
+        other.approve(MAINTAINER);
+        if !is_applied {
+            other
+                .verify(STACK, destroys("cache"))
+                .exits(NOT_CLEARED)
+                .says("a second person");
+            other.approve(AUTHOR);
+        }
+        other.verify(STACK, destroys("cache")).exits(0);
+    }
+}

@@ -12,6 +12,7 @@ use super::{Remarks, Venue};
 use crate::approval::{ChangedFile, Standing, Subject};
 use crate::github::{Comment, Pull, Repo};
 use crate::ledger::{Result, StatusLedger};
+use crate::names::StackName;
 use crate::render::comment::{MARKER, Parsed, Scene, Section};
 
 /// How much of the pull request a job answers for.
@@ -112,6 +113,11 @@ impl Venue for ActionVenue {
 
     async fn changed_files(&mut self) -> Result<Option<Vec<ChangedFile>>> {
         Ok(self.repo.pull_files(self.pull.number).await?)
+    }
+
+    /// Statuses cannot be searched across pull requests.
+    async fn unapplied_by(&self, _: &str, _: &StackName) -> Result<Option<Timestamp>> {
+        Ok(None)
     }
 
     async fn remarks(&mut self, _: bool) -> Result<Remarks> {

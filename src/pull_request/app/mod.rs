@@ -6,13 +6,13 @@ mod comment;
 
 use jiff::Timestamp;
 
-use super::memo::{FilesMemo, Footing, Memo};
+use super::memo::{FilesMemo, Footing, Landing, Memo};
 use super::{Remarks, Venue};
 use crate::approval::{ChangedFile, Standing, Subject};
 use crate::config;
 use crate::github::{Pull, Repo};
 use crate::ledger::{Error, Result, SqlLedger};
-use crate::names::Sha;
+use crate::names::{Sha, StackName};
 use crate::render::comment::Scene;
 use crate::store::PullRow;
 
@@ -41,6 +41,7 @@ impl AppVenue {
         let mut row: PullRow<Memo> = ledger.store.pull(ledger.key()).await?;
         let opened = (now, row.memo.footing.clone());
         row.memo.footing.take_if(|_| !pull.is_open());
+        row.memo.landing = Landing::of(&pull);
         Ok(Self {
             row,
             opened,
@@ -124,6 +125,30 @@ impl Venue for AppVenue {
             files: files.clone(),
         });
         Ok(files)
+    }
+
+    async fn unapplied_by(&self, login: &str, stack: &StackName) -> Result<Option<Timestamp>> {
+        let (store, key) = (&self.ledger.store, self.ledger.key());
+        let memos = store.unapplied_memos::<Memo>(key, stack).await?;
+        let mut theirs: Vec<Landing> = memos.into_iter().filter_map(|memo| memo.landing).collect();
+        theirs.retain(|it| {
+            it.author.eq_ignore_ascii_case(login) && it.branch == self.pull.base.branch
+        });
+        theirs.sort_by_key(|it| it.at);
+        // An apply of a later commit took them along, and so did one that planward only verified.
+        let settled = store
+            .last_settled(key.repo, stack, &self.pull.head.sha)
+            .await?;
+        let mut first = None;
+        for landing in theirs.iter().rev() {
+            if let Some(settled) = &settled
+                && self.repo.reaches(settled.as_str(), &landing.commit).await?
+            {
+                break;
+            }
+            first = Some(landing.at);
+        }
+        Ok(first)
     }
 
     async fn remarks(&mut self, afresh: bool) -> Result<Remarks> {

@@ -161,6 +161,7 @@ pub fn why_refused(refusal: Refusal, rules: &StackRules) -> String {
             "it came within {} seconds of this plan replacing another",
             rules.settle_seconds
         ),
+        Refusal::Unwitnessed => "this plan may hold a merged change of theirs that is not applied yet, so a second person, who may be the author, must add the label too".into(),
         Refusal::CommentEdited => "someone had edited this comment at the time".into(),
     }
 }

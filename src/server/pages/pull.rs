@@ -14,7 +14,7 @@ use super::access::Readable;
 use super::frame::Page;
 use super::problem::Result;
 use crate::approval::{Conclusion, Row, Standing, Subject};
-use crate::github::{Pull, Repo};
+use crate::github::Pull;
 use crate::names::StackName;
 use crate::pull_request::{self, Settings};
 use crate::render::comment::{self, Scene};
