@@ -194,3 +194,32 @@ fn teams_that_the_token_cannot_read_approve_nothing() {
     pr.approve(MAINTAINER);
     assert_eq!(pr.status(), Failed);
 }
+
+#[test]
+fn a_token_that_may_not_create_the_label_still_records_the_plan() {
+    let world = with_the_action_alone();
+    world
+        .github
+        .fail_always("POST", "/labels", Fault::Status(403));
+    let pr = world.open_pr();
+    pr.submit(STACK, destroys("cache"))
+        .says("lacks the label `approve-destroy`");
+    assert_eq!(pr.status(), Failed);
+    pr.shows("aws_sns_topic.cache");
+}
+
+#[test]
+fn a_slow_job_does_not_leave_green_an_approval_that_was_withdrawn_meanwhile() {
+    let world = with_the_action_alone();
+    let pr = proposed(&world, &destroys("cache"));
+    world.github.advance(60);
+    pr.add_label(MAINTAINER, LABEL);
+    let look = world.github.pause_reply("GET", "/permission");
+    scope(|scope| {
+        scope.spawn(|| pr.react_to_label());
+        look.wait_until_reached();
+        pr.withdraw(MAINTAINER);
+        drop(look);
+    });
+    assert_eq!(pr.status(), Failed);
+}

@@ -6,13 +6,14 @@ use std::time::Duration;
 use super::context::Context;
 use super::job::{self, variable};
 use crate::api::Ruling;
-use crate::approval::{ApplyResult, Receipt, Subject};
+use crate::approval::{ApplyResult, Receipt, Standing, Subject};
 use crate::cli::outcome::Failure;
 use crate::gate::Verdict;
 use crate::github::{self, Connection, Pull, Repo};
 use crate::ledger::{self, Ledger, StatusLedger, Submission};
 use crate::names::{Sha, StackName};
 use crate::pull_request::{self, ActionVenue, Case, Reach, Settings, Target, Venue};
+use crate::render::inert;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -101,7 +102,7 @@ impl Alone {
         for submission in submissions {
             venue.ledger().record(submission, &settings.config).await?;
         }
-        pull_request::sync(&mut venue, settings).await.map(drop)
+        settle(&mut venue, settings).await.map(drop)
     }
 
     /// The gate. What it cannot write on the pull request changes no verdict.
@@ -130,7 +131,7 @@ impl Alone {
             self.record(case, receipt).await
         } else if verdict == Verdict::NotApproved && pull.has_label(&settings.config.label) {
             // The label counts for nothing, and cannot be added again while it is on.
-            pull_request::sync(&mut venue, settings).await.map(drop)
+            settle(&mut venue, settings).await.map(drop)
         } else {
             Ok(())
         };
@@ -189,6 +190,19 @@ impl Alone {
             pull.head.sha.clone(),
         )
     }
+}
+
+/// Brings the pull request in line with its record.
+pub async fn settle(venue: &mut ActionVenue, settings: &Settings) -> ledger::Result<Standing> {
+    let standing = venue.settle(settings).await?;
+    if venue.lacks_label {
+        job::warn(format_args!(
+            "the repository lacks the label `{}`, and this job may not create it\n\
+             help: create it once, under Issues > Labels",
+            inert(&settings.config.label)
+        ));
+    }
+    Ok(standing)
 }
 
 pub fn receipt(case: &Case, result: ApplyResult, commit: &Sha, context: &Context) -> Receipt {

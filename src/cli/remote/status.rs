@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::alone::Alone;
+use super::alone::{Alone, settle};
 use super::context::{Context, MergeGroup, Remote};
 use super::job;
 use super::submit::read_only;
@@ -134,7 +134,7 @@ async fn for_pull(
             .restate(&Subject::Jobs, conclusion, words)
             .await?;
     }
-    pull_request::sync(&mut venue, &settings).await
+    settle(&mut venue, &settings).await
 }
 
 /// A queue's commit gets the verdict of the pull request that it adds.

@@ -8,12 +8,14 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use super::{Remarks, Venue};
+use super::{Remarks, Settings, Venue, sync, whole_standing};
 use crate::approval::{ChangedFile, Standing, Subject};
 use crate::github::{Comment, Pull, Repo};
 use crate::ledger::{Result, StatusLedger};
 use crate::names::StackName;
 use crate::render::comment::{MARKER, Parsed, Scene, Section};
+
+const MAX_REPEATS: usize = 3;
 
 /// How much of the pull request a job answers for.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +39,8 @@ pub struct ActionVenue {
     boards: Vec<Board>,
     /// What this job has news of.
     own: BTreeSet<Subject>,
+    /// The repository lacks the label, and this job may not create it.
+    pub lacks_label: bool,
 }
 
 struct Board {
@@ -78,7 +82,30 @@ impl ActionVenue {
             reach,
             boards,
             own,
+            lacks_label: false,
         })
+    }
+
+    /// [`sync`], and again if what the overall status rests on has moved meanwhile: a job that knew
+    /// more may have written first, and nothing else would correct this one.
+    pub async fn settle(&mut self, settings: &Settings) -> Result<Standing> {
+        let mut standing = sync(self, settings).await?;
+        if !self.pull.is_open() || !self.answers_for(&standing) {
+            return Ok(standing);
+        }
+        for _ in 0..MAX_REPEATS {
+            let pull = self.repo.pull(self.pull.number).await?;
+            if !pull.is_open() || pull.head.sha != self.pull.head.sha {
+                break;
+            }
+            let repo = self.repo.clone();
+            let mut anew = Self::open(repo, pull, &self.login, Reach::All, BTreeSet::new()).await?;
+            if whole_standing(&mut anew, settings).await?.conclusion() == standing.conclusion() {
+                break;
+            }
+            standing = sync(&mut anew, settings).await?;
+        }
+        Ok(standing)
     }
 }
 
@@ -140,7 +167,12 @@ impl Venue for ActionVenue {
     }
 
     async fn ensure_label(&mut self, name: &str) -> Result<()> {
-        Ok(self.repo.ensure_label(name).await?)
+        match self.repo.ensure_label(name).await {
+            // GitHub may want `issues: write` for this, which is too much to ask of every plan job.
+            Err(error) if error.has_status(403) => self.lacks_label = true,
+            ensured => ensured?,
+        }
+        Ok(())
     }
 
     async fn remove_label(&mut self, name: &str) -> Result<()> {

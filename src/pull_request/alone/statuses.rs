@@ -98,7 +98,7 @@ impl ActionVenue {
         Ok(None)
     }
 
-    fn answers_for(&self, standing: &Standing) -> bool {
+    pub(super) fn answers_for(&self, standing: &Standing) -> bool {
         let is_another = |row: &Row| {
             matches!(row.subject, Subject::Stack(_)) && !self.own.contains(&row.subject)
         };
