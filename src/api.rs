@@ -58,6 +58,14 @@ pub enum Unplanned {
     Deferred,
 }
 
+/// What an artifact holds in place of a review when its stack is deferred.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Deferral {
+    pub deferred: StackName,
+    pub after: Vec<StackName>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Submitted {
     pub stack: StackName,

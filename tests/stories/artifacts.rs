@@ -183,3 +183,33 @@ fn an_artifact_from_a_push_to_the_same_commit_is_not_the_pull_requests_plan() {
     run.complete("success");
     assert_eq!(pr.status(), Waiting);
 }
+
+#[test]
+fn a_forks_deferral_travels_as_an_artifact() {
+    let settings = "stacks: {network: {dir: network}, app: {dir: app, after: [network]}}";
+    in_both_modes_with(&[TWO_STACKS, &[(SETTINGS, settings)]].concat(), |world| {
+        world.repo.make_public();
+        let pr = world.follow(world.repo.open_pull_from_fork(STRANGER, BOTH_STACKS));
+        let job = pr.plan_job();
+        let steps = [
+            job.submit("network", creates("subnet")).exits(0),
+            job.planward(&["submit", "--deferred", "--stack", "app"])
+                .exits(0),
+        ];
+        let artifacts = steps.map(|step| {
+            let file = std::fs::read(&step.outputs["review-file"]).unwrap();
+            job.upload(&step.outputs["artifact"], &[("review.json", &file)]);
+            (step.outputs["artifact"].clone(), file)
+        });
+        job.complete("success");
+        if world.mode == Mode::ActionAlone {
+            let next = world.job(job.on_completed());
+            for (name, file) in artifacts {
+                next.write(&format!("reviews/{name}/review.json"), file);
+            }
+            next.planward(&["submit", "reviews"]).exits(0);
+        }
+        assert_eq!(pr.status(), Passed);
+        pr.shows("Deferred");
+    });
+}

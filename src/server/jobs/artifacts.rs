@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokio::task::block_in_place;
 
+use crate::api::Deferral;
 use crate::approval::Subject;
 use crate::config::Config;
 use crate::github::{self, Artifact, Run};
@@ -25,10 +26,6 @@ pub async fn take_in(service: &Service, repo: &Served, run: i64) -> Result<()> {
         return Ok(());
     };
     let ledger = service.ledger(repo, pull.number);
-    let submission = |subject, content, run: &Run| Submission {
-        run_url: Some(run.html_url.clone()),
-        ..Submission::new(subject, &run.head_sha, content)
-    };
 
     let mut artifacts = match run.is_over() {
         true => repo.github.artifacts(run.id).await?,
@@ -42,12 +39,13 @@ pub async fn take_in(service: &Service, repo: &Served, run: i64) -> Result<()> {
         let config = Settings::at(&repo.github, None).await?.config;
         for artifact in &artifacts {
             let planned = (pull.number, &run.head_sha);
-            let (stack, content) = read(service, repo, planned, artifact, &config).await?;
-            let artifact = Some(artifact.id);
+            let news = read(service, repo, planned, artifact, &config).await?;
+            let (artifact, run_url) = (Some(artifact.id), Some(run.html_url.clone()));
             ledger
                 .add(&Submission {
                     artifact,
-                    ..submission(Subject::Stack(stack), content, &run)
+                    run_url,
+                    ..news
                 })
                 .await?;
         }
@@ -56,7 +54,10 @@ pub async fn take_in(service: &Service, repo: &Served, run: i64) -> Result<()> {
     let runs = repo.github.runs_at(&run.head_sha).await?;
     let (content, telling) = outcome(&runs).unwrap_or((Content::Finished, &run));
     ledger
-        .add(&submission(Subject::Jobs, content, telling))
+        .add(&Submission {
+            run_url: Some(telling.html_url.clone()),
+            ..Submission::new(Subject::Jobs, &run.head_sha, content)
+        })
         .await?;
     let (repo, number) = (repo.row.id, pull.number);
     service.request(&Task::Pull { repo, number }).await?;
@@ -94,17 +95,25 @@ async fn read(
     planned: (i64, &Sha),
     artifact: &Artifact,
     config: &Config,
-) -> Result<(StackName, Content)> {
+) -> Result<Submission> {
     let _permit = service.plans.acquire().await;
     let limit = service.settings.max_plan_size;
-    let document = match repo.github.download(artifact, limit).await {
-        Ok(packed) => block_in_place(|| {
-            let json = body::unzip(packed, limit).map_err(|failure| failure.message)?;
-            Document::parse(json).map_err(|error| error.to_string())
-        }),
+    let news = |stack, content| Submission::new(Subject::Stack(stack), planned.1, content);
+    let json = match repo.github.download(artifact, limit).await {
+        Ok(packed) => {
+            block_in_place(|| body::unzip(packed, limit)).map_err(|failure| failure.message)
+        }
         Err(error @ github::Error::TooLarge { .. }) => Err(error.to_string()),
         Err(error) => return Err(error.into()),
     };
+    if let Ok(Ok(Deferral { deferred, after })) = json.as_deref().map(serde_json::from_slice) {
+        return Ok(Submission {
+            after,
+            ..news(deferred, Content::Deferred)
+        });
+    }
+    let parse = |json| block_in_place(|| Document::parse(json)).map_err(|error| error.to_string());
+    let document = json.and_then(parse);
     // An artifact's name cannot hold the slash that a stack's can.
     let claimed = match &document {
         Ok(Document::Review(review)) => Some(&review.stack),
@@ -131,5 +140,5 @@ async fn read(
             Content::Failed
         }
     };
-    Ok((stack, content))
+    Ok(news(stack, content))
 }

@@ -1,10 +1,12 @@
 //! Reads what `submit` was given, and reviews it.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::Args;
-use crate::api::Unplanned;
+use crate::api::{Deferral, Unplanned};
 use crate::cli::outcome::Failure;
 use crate::cli::remote::directory;
 use crate::cli::remote::reviewer::Reviewer;
@@ -29,6 +31,12 @@ pub fn make(args: &Args, reviewer: &Reviewer) -> Result<Vec<Draft>, Failure> {
         fault,
     };
     let read = |file: &Path, named: Option<StackName>, placed: StackName, dir: Option<&Path>| {
+        if let Some(Deferral { deferred, after }) = deferral_in(file) {
+            return Draft {
+                after,
+                ..draft(deferred, Err(Unplanned::Deferred), None)
+            };
+        }
         let document = args.input.read(file).map_err(Failure::from);
         let stack = named.unwrap_or(match &document {
             Ok(Document::Review(review)) => review.stack.clone(),
@@ -70,4 +78,10 @@ pub fn make(args: &Args, reviewer: &Reviewer) -> Result<Vec<Draft>, Failure> {
         )),
         None => Ok(drafts),
     }
+}
+
+/// Anything else fails at its first key. Only a plain file is looked at, since a pipe is read once.
+fn deferral_in(path: &Path) -> Option<Deferral> {
+    let file = path.is_file().then(|| File::open(path))?.ok()?;
+    serde_json::from_reader(BufReader::new(file)).ok()
 }

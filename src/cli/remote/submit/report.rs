@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::drafts::Draft;
 use super::{Args, Fate};
-use crate::api::Unplanned;
+use crate::api::{Deferral, Unplanned};
 use crate::approval::Demand;
 use crate::cli::outcome::{Exit, Failure, Outcome, tell};
 use crate::cli::remote::context::Context;
@@ -53,7 +53,8 @@ pub fn report(
     )?;
     job::describe(&reviews, demand > Some(Demand::Nothing))?;
     job::output("verdict", verdict)?;
-    if let Some(path) = save(args, &reviews)? {
+    let files = files(&drafts, matches!(fate, Fate::Unrecorded(_)))?;
+    if let Some(path) = save(args, &files)? {
         job::output("review-file", path.display())?;
     }
     let is_recorded = matches!(fate, Fate::Recorded);
@@ -71,8 +72,8 @@ pub fn report(
             Ok(Exit::Stale)
         }
         Fate::Unrecorded(Failure(why)) => {
-            if let [first, ..] = reviews[..] {
-                job::output("artifact", first.stack.artifact())?;
+            if let [(name, _), ..] = &files[..] {
+                job::output("artifact", name)?;
             }
             match context.is_outsiders() {
                 true => {
@@ -98,14 +99,31 @@ pub fn report(
     }
 }
 
+/// Each review by its artifact's name; and each deferral too, if it must go on as an artifact.
+fn files(drafts: &[Draft], with_deferrals: bool) -> Result<Vec<(String, Vec<u8>)>, Failure> {
+    let mut files = Vec::new();
+    for draft in drafts {
+        let json = match &draft.review {
+            Ok(review) => serde_json::to_vec(&**review)?,
+            Err(Unplanned::Deferred) if with_deferrals => serde_json::to_vec(&Deferral {
+                deferred: draft.stack.clone(),
+                after: draft.after.clone(),
+            })?,
+            Err(_) => continue,
+        };
+        files.push((draft.stack.artifact(), json));
+    }
+    Ok(files)
+}
+
 /// Returns the file, or the directory of files, unless there is nowhere to write or nothing.
-fn save(args: &Args, reviews: &[&Review]) -> Result<Option<PathBuf>, Failure> {
+fn save(args: &Args, files: &[(String, Vec<u8>)]) -> Result<Option<PathBuf>, Failure> {
     let is_many = args.plan.as_ref().is_some_and(|plan| plan.is_dir());
-    let file_in = |dir: &Path, review: &Review| dir.join(review.stack.artifact() + ".json");
-    let out = match (&args.out, job::variable("RUNNER_TEMP"), reviews) {
+    let file_in = |dir: &Path, name: &str| dir.join(format!("{name}.json"));
+    let out = match (&args.out, job::variable("RUNNER_TEMP"), files) {
         (_, _, []) | (None, None, _) => return Ok(None),
         (Some(out), ..) => std::path::absolute(out)?,
-        (None, Some(temp), [first, ..]) => {
+        (None, Some(temp), [(first, _), ..]) => {
             let dir = tempfile::Builder::new()
                 .prefix("planward-")
                 .tempdir_in(temp)?
@@ -113,14 +131,14 @@ fn save(args: &Args, reviews: &[&Review]) -> Result<Option<PathBuf>, Failure> {
             if is_many { dir } else { file_in(&dir, first) }
         }
     };
-    for review in reviews {
+    for (name, json) in files {
         let file = if is_many {
-            file_in(&out, review)
+            file_in(&out, name)
         } else {
             out.clone()
         };
         let made = file.parent().map_or(Ok(()), std::fs::create_dir_all);
-        let written = made.and_then(|()| std::fs::write(&file, serde_json::to_vec(review)?));
+        let written = made.and_then(|()| std::fs::write(&file, json));
         written.map_err(|error| {
             Failure::new(
                 format_args!("cannot write {file:?}: {error}"),
