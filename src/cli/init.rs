@@ -50,7 +50,9 @@ pub fn run(args: Args) -> Outcome {
     let config = super::settings::read(&root, None)?;
     let estate = stacks::discover(&root, &config)?;
     let workflows = choose(&args, &root, &estate)?;
-    let settings = init::settings(&estate, args.observe)?;
+    let default = git::default_branch(&root);
+    let own_branch = Some(&*workflows.branch).filter(|it| *it != default);
+    let settings = init::settings(&estate, args.observe, own_branch)?;
     let files = workflows.files()?;
 
     let remedy = "delete it to have it written anew";
@@ -59,10 +61,10 @@ pub fn run(args: Args) -> Outcome {
         let remedy = (!args.force).then_some("`--force` overwrites it");
         place(&root, path, &text, remedy)?;
     }
-    for warning in warnings(&root, &config, &estate, &workflows) {
+    for warning in warnings(&root, &config, &estate, &workflows, &default) {
         tell(format_args!("warning: {warning}"));
     }
-    print(&next_steps(&estate, &workflows))?;
+    print(&next_steps(&config, &estate, &workflows, &default))?;
     Ok(Exit::Fine)
 }
 
@@ -161,7 +163,13 @@ fn place(root: &Path, path: &str, text: &str, remedy: Option<&str>) -> Result<()
     })
 }
 
-fn warnings(root: &Path, config: &Config, estate: &Estate, workflows: &Workflows) -> Vec<String> {
+fn warnings(
+    root: &Path,
+    config: &Config,
+    estate: &Estate,
+    workflows: &Workflows,
+    default: &str,
+) -> Vec<String> {
     let mut warnings = estate.warnings().to_vec();
     if !workflows.action.is_pinned() {
         warnings.push(format!(
@@ -174,12 +182,19 @@ fn warnings(root: &Path, config: &Config, estate: &Estate, workflows: &Workflows
     warnings.extend(ALONE_ONLY.into_iter().filter(is_left_over).map(|path| {
         format!("{path} is for the Action alone, and would hold pull requests\nhelp: delete it")
     }));
+    if workflows.branch != default {
+        warnings.push(format!(
+            "GitHub runs schedules only on {default}, so drift is not checked each day\n\
+             help: start the drift workflow on {} by hand, or from a scheduled job",
+            workflows.branch
+        ));
+    }
     for name in config.stacks.keys() {
-        let branch = config.branch_of(name, &workflows.branch);
+        let branch = config.branch_of(name, default);
         if branch != workflows.branch {
             warnings.push(format!(
                 "`{name}` is applied from {branch:?}, and the apply workflow runs on {:?}\n\
-                 help: leave the stack out of that workflow, and give it a copy of its own",
+                 help: set its `branch`; or leave it out of that workflow, and give it a copy of its own",
                 workflows.branch
             ));
         }
@@ -187,7 +202,7 @@ fn warnings(root: &Path, config: &Config, estate: &Estate, workflows: &Workflows
     warnings
 }
 
-fn next_steps(estate: &Estate, workflows: &Workflows) -> String {
+fn next_steps(config: &Config, estate: &Estate, workflows: &Workflows, default: &str) -> String {
     let (variables, branch) = (workflows.variables(), &workflows.branch);
     let mut steps = Vec::new();
     if !variables.is_empty() {
@@ -196,9 +211,18 @@ fn next_steps(estate: &Estate, workflows: &Workflows) -> String {
             variables.join("\n     ")
         ));
     }
+    if workflows.server.is_none() {
+        steps.push(format!(
+            "Create the label {:?}, which a job's token may not.",
+            config.label
+        ));
+    }
     steps.extend([
         format!("Limit the environment `planward-apply` to the branch {branch}."),
-        format!("Commit these files, and merge them into {branch}."),
+        match branch == default {
+            true => format!("Commit these files, and merge them into {branch}."),
+            false => format!("Commit these files, and merge them into {default}, where the settings are read, and then into {branch}."),
+        },
         format!("Make `planward` a required check on {branch}."),
         "Run `planward doctor`.".into(),
     ]);

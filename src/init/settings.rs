@@ -11,6 +11,7 @@ use crate::stacks::Estate;
 #[template(path = "settings.yml", syntax = "workflow")]
 struct Settings<'a> {
     observe: bool,
+    branch: Option<&'a str>,
     stacks: Vec<Listed<'a>>,
 }
 
@@ -21,7 +22,8 @@ struct Listed<'a> {
     paths: Vec<String>,
 }
 
-pub fn settings(estate: &Estate, observe: bool) -> askama::Result<String> {
+/// `branch` is where the stacks are applied from, if that is not the default branch.
+pub fn settings(estate: &Estate, observe: bool, branch: Option<&str>) -> askama::Result<String> {
     let stacks = estate.stacks().filter_map(|stack| {
         let dir = stack.dir.as_ref()?;
         let is_outside = |path: &&String| !paths::parents(path).any(|parent| parent == dir);
@@ -37,5 +39,11 @@ pub fn settings(estate: &Estate, observe: bool) -> askama::Result<String> {
         })
     });
     let stacks = stacks.collect();
-    Ok(Settings { observe, stacks }.render()? + "\n")
+    Ok(Settings {
+        observe,
+        branch,
+        stacks,
+    }
+    .render()?
+        + "\n")
 }

@@ -54,6 +54,25 @@ fn the_settings_list_each_stack_with_the_modules_that_it_uses() {
 }
 
 #[test]
+fn another_branch_to_apply_from_is_in_the_settings_too() {
+    let repository = estate();
+    let step = repository.init(&["--branch", "production"]).exits(0);
+    step.says("into main, where the settings are read")
+        .says("schedules only on main");
+    let config = settings(&repository);
+    let branches: Vec<_> = config
+        .stacks
+        .keys()
+        .map(|name| config.branch_of(name, "main"))
+        .collect();
+    assert_eq!(branches, ["production"; 2]);
+    assert_eq!(
+        yaml(&repository, APPLY)["on"]["push"]["branches"],
+        json!(["production"])
+    );
+}
+
+#[test]
 fn the_commented_settings_are_off_and_work_once_uncommented() {
     let repository = Repository::with(&[("main.tf", BUCKET)]);
     repository.init(&["--observe"]).exits(0);

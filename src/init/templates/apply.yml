@@ -55,7 +55,12 @@ jobs:
 <%- else %>
     needs: [stacks, wave<@ wave - 1 @>]
 <%- endif %>
-    if: needs.stacks.outputs.wave<@ wave @> != '[]'
+<%- if wave == 1 %>
+    if: needs.stacks.outputs.wave1 != '[]'
+<%- else %>
+    # One stack's failure must not stop unrelated ones. The gate refuses those that wait for it.
+    if: ${{ !cancelled() && needs.stacks.result == 'success' && needs.stacks.outputs.wave<@ wave @> != '[]' }}
+<%- endif %>
     strategy:
       fail-fast: false
       matrix:

@@ -18,6 +18,7 @@ jobs:
     name: Publish
     if: >-
       github.event.workflow_run.event == 'pull_request' &&
+      github.event.workflow_run.conclusion != 'skipped' &&
       github.event.workflow_run.head_repository.full_name != github.repository
     runs-on: ubuntu-24.04
     permissions:

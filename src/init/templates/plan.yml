@@ -4,11 +4,13 @@ name: planward plan
 
 on:
   pull_request:
+    # Of edits, only a change of base is planned.
+    types: [opened, synchronize, reopened, edited]
 
 permissions: {}
 
 concurrency:
-  group: planward-plan-${{ github.event.pull_request.number }}
+  group: planward-plan-${{ github.event.pull_request.number }}-${{ github.event.action != 'edited' || github.event.changes.base != null }}
   cancel-in-progress: true
 
 <@ steps::env() @>
@@ -16,6 +18,7 @@ concurrency:
 jobs:
   stacks:
     name: Find the stacks
+    if: github.event.action != 'edited' || github.event.changes.base
     runs-on: ubuntu-24.04
     permissions:
       contents: read
@@ -96,7 +99,7 @@ jobs:
   status:
     name: Conclude
     needs: [stacks, plan]
-    if: ${{ !cancelled() }}
+    if: ${{ !cancelled() && needs.stacks.result != 'skipped' }}
     runs-on: ubuntu-24.04
     permissions:
       contents: read

@@ -9,6 +9,9 @@ stacks:
 <%- for stack in stacks %>
   <@ self::quoted(stack.name) @>:
     dir: <@ self::quoted(stack.dir) @>
+<%- if let Some(branch) = branch %>
+    branch: <@ self::quoted(branch) @>
+<%- endif %>
 <%- if !stack.paths.is_empty() %>
     paths:
 <%- for path in stack.paths %>
