@@ -103,7 +103,7 @@ impl Case {
                     .collect();
                 format!(
                     "Denied by policy: the plan for `{stack}` cannot be approved.{lines}\n\
-                     help: change the code, or accept the finding in the settings, by a new pull request"
+                     help: change the code by a new pull request; or merge one that accepts the finding in the settings, then apply through the next one"
                 )
             }
             Verdict::NotApproved => {

@@ -241,7 +241,7 @@ fn build_ids(comparison: &Comparison) -> Option<String> {
              and a merge makes another commit.\n\
              To cure it, make the archive reproducible (fixed file times, modes and order) or apply the one \
              that was reviewed, and tag images with something that survives the merge, such as the hash of \
-             their source tree. To let it differ unreviewed instead, add this to {}:\n  \
+             their source tree. To let it differ unreviewed instead, add this to {}, which counts from the pull request after the one that adds it:\n  \
              fingerprint:\n    ignore:\n{}",
             crate::config::PATH,
             settings.join("\n")
