@@ -10,7 +10,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
-use argon2::{Algorithm, Argon2, Params, Version};
+use argon2::{Algorithm, Argon2, Block, Params, Version};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -149,12 +149,17 @@ impl Key {
 
 /// Argon2id at OWASP's minimum: 19 MiB, two passes, one lane.
 fn stretch<const LEN: usize>(digest: &Digest, salt: &[u8], secret: &[u8]) -> [u8; LEN] {
+    const KIB: u32 = 19 * 1024;
+    // glibc keeps a freed block of up to 32 MiB, once for each thread, and gives a larger one back.
+    // The part that is never touched costs nothing.
+    let mut memory = Vec::with_capacity(33 * 1024);
+    memory.resize(KIB as usize, Block::default());
     let mut out = [0; LEN];
-    Params::new(19 * 1024, 2, 1, Some(LEN))
+    Params::new(KIB, 2, 1, Some(LEN))
         .and_then(|params| {
             Argon2::new_with_secret(secret, Algorithm::Argon2id, Version::V0x13, params)
         })
-        .and_then(|argon2| argon2.hash_password_into(digest, salt, &mut out))
+        .and_then(|argon2| argon2.hash_password_into_with_memory(digest, salt, &mut out, memory))
         .expect("the parameters are fixed and valid");
     out
 }
