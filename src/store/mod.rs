@@ -16,6 +16,7 @@ mod retention;
 mod sessions;
 mod tokens;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -24,6 +25,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyPool, AssertSqlSafe, Executor};
+use tokio::sync::Mutex;
 
 pub use applies::Apply;
 pub use audit::{AuditEvent, AuditRecord};
@@ -65,6 +67,7 @@ pub struct Store {
     reads: AnyPool,
     /// For SQLite, one connection: writers queue here in order, and never poll for the file's lock.
     writes: AnyPool,
+    bookkeepers: Arc<Mutex<()>>,
     is_postgres: bool,
 }
 
@@ -78,7 +81,10 @@ impl Store {
     /// A connection for a write that is made again if a power cut loses it. SQLite does not wait
     /// for the disk then, so webhooks do not queue behind it. The next durable write flushes it.
     async fn bookkeeping(&self) -> Result<PoolConnection<Any>> {
+        // However many workers wait, a webhook finds only one of them in the pool's queue.
+        let turn = self.bookkeepers.lock().await;
         let mut connection = self.writes.acquire().await?;
+        drop(turn);
         if !self.is_postgres {
             connection.execute("PRAGMA synchronous = NORMAL").await?;
         }

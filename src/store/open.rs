@@ -80,6 +80,7 @@ impl Store {
         Ok(Self {
             writes,
             reads: pool(SQLITE_READERS).connect_lazy(&url)?,
+            bookkeepers: Default::default(),
             is_postgres: false,
         })
     }
@@ -102,6 +103,7 @@ impl Store {
         Ok(Self {
             writes: pool.clone().connect_lazy(url)?,
             reads: pool.connect_lazy(url)?,
+            bookkeepers: Default::default(),
             is_postgres: true,
         })
     }
