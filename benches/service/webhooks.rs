@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
 use planward_testkit::cast::{AUTHOR, TRIAGER};
-use planward_testkit::{Delivery, Plan, Postgres, PullRequest, Sql, Status, World};
+use planward_testkit::{Delivery, Outcome, Plan, Postgres, PullRequest, Sql, Status, World};
 use serde_json::json;
 
 use crate::latency::{PER_SECOND, Times, at_a_steady_rate};
@@ -74,7 +74,9 @@ fn destroys() -> Plan {
 
 /// Pull requests that were opened, labelled, discussed and planned, and the webhooks that say so.
 fn unheard_of_work(world: &World) -> (Vec<PullRequest<'_>>, Vec<Delivery>) {
-    let (mut pulls, plan) = (Vec::new(), destroys().to_string());
+    std::fs::write(world.directory().join("plan.json"), destroys().to_string()).unwrap();
+    let review = Outcome::of(&mut world.command(&["review", "plan.json", "--format", "json"]));
+    let (mut pulls, review) = (Vec::new(), review.exits(0).stdout);
     let repos = (0..REPOSITORIES).map(|team| world.github.create_repo(&format!("t{team}/infra")));
     let repos: Vec<_> = repos.inspect(|repo| _ = repo.install_app()).collect();
     world.settle();
@@ -85,7 +87,7 @@ fn unheard_of_work(world: &World) -> (Vec<PullRequest<'_>>, Vec<Delivery>) {
             pull.add_label(TRIAGER, "infrastructure");
             pull.add_comment(TRIAGER, "Is the cache still in use?");
             let run = pull.on_pull_request().start();
-            run.upload("planward-default", &[("plan.json", plan.as_bytes())]);
+            run.upload("planward-default", &[("review.json", review.as_bytes())]);
             run.complete("success");
             pulls.push(world.follow(pull));
         }
