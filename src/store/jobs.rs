@@ -139,8 +139,8 @@ impl Store {
     pub async fn extend_lease(&self, job: &Job, lease: Duration) -> Result<bool> {
         let query = sqlx::query("UPDATE jobs SET leased_until = $3 WHERE task = $1 AND lease = $2");
         let query = query.bind(&job.name).bind(&job.lease).bind(from_now(lease));
-        let mut connection = self.bookkeeping().await?;
-        Ok(query.execute(&mut *connection).await?.rows_affected() == 1)
+        // Durable, since the worker outlives a crash of PostgreSQL and trusts this answer.
+        Ok(query.execute(&self.writes).await?.rows_affected() == 1)
     }
 
     /// Ends a job. If it was asked for again meanwhile, it runs again after `pause`.

@@ -67,6 +67,8 @@ pub struct Store {
     reads: AnyPool,
     /// For SQLite, one connection: writers queue here in order, and never poll for the file's lock.
     writes: AnyPool,
+    /// For SQLite, the same as `writes`.
+    bookkeeping: AnyPool,
     bookkeepers: Arc<Mutex<()>>,
     is_postgres: bool,
 }
@@ -78,12 +80,12 @@ impl Store {
         Ok(())
     }
 
-    /// A connection for a write that is made again if a power cut loses it. SQLite does not wait
-    /// for the disk then, so webhooks do not queue behind it. The next durable write flushes it.
+    /// A connection for a write that is made again if a power cut loses it. It does not wait
+    /// for the disk, so webhooks do not queue behind it. The next durable write flushes it.
     async fn bookkeeping(&self) -> Result<PoolConnection<Any>> {
         // However many workers wait, a webhook finds only one of them in the pool's queue.
         let turn = self.bookkeepers.lock().await;
-        let mut connection = self.writes.acquire().await?;
+        let mut connection = self.bookkeeping.acquire().await?;
         drop(turn);
         if !self.is_postgres {
             connection.execute("PRAGMA synchronous = NORMAL").await?;
@@ -103,6 +105,7 @@ impl Store {
     pub async fn close(&self) {
         self.reads.close().await;
         self.writes.close().await;
+        self.bookkeeping.close().await;
     }
 }
 

@@ -11,7 +11,7 @@ use crate::clock::backoff;
 
 pub const DEFAULT_URL: &str = "sqlite:planward.db";
 
-/// For reading, and as many again for writing.
+/// For reading, and as many again for the two kinds of writing.
 const POSTGRES_CONNECTIONS: u32 = 8;
 const SQLITE_READERS: u32 = 3;
 
@@ -78,6 +78,7 @@ impl Store {
             attempt += 1;
         }
         Ok(Self {
+            bookkeeping: writes.clone(),
             writes,
             reads: pool(SQLITE_READERS).connect_lazy(&url)?,
             bookkeepers: Default::default(),
@@ -100,8 +101,16 @@ impl Store {
                 Ok(true)
             })
         });
+        let half = pool.clone().max_connections(POSTGRES_CONNECTIONS / 2);
+        let bookkeeping = half.clone().after_connect(|connection, _| {
+            Box::pin(async move {
+                connection.execute("SET synchronous_commit = off").await?;
+                Ok(())
+            })
+        });
         Ok(Self {
-            writes: pool.clone().connect_lazy(url)?,
+            bookkeeping: bookkeeping.connect_lazy(url)?,
+            writes: half.connect_lazy(url)?,
             reads: pool.connect_lazy(url)?,
             bookkeepers: Default::default(),
             is_postgres: true,
