@@ -6,7 +6,8 @@ use super::canonical::{Digest, Writer};
 use super::{Fingerprint, Key, provider};
 use crate::config::AttributePattern;
 use crate::plan::{
-    Action, Attribute, Block, Expression, OutputChange, ResourceChange, Scope, Step, Tracer, Value,
+    Action, Attribute, Block, Expression, OutputChange, ResourceChange, Scope, Source, Step,
+    Tracer, Value,
 };
 use crate::redact::Named;
 
@@ -72,6 +73,11 @@ impl<'t, 'a> Describer<'t, 'a> {
                     out.tag(b'p');
                     out.text(kind);
                     out.digest(&self.expressions.digest(scope, arguments));
+                    // No diff shows a command, so here a false alarm is better than a miss.
+                    let guessed = self
+                        .tracer
+                        .behind_locals(scope, arguments, provider::is_setting);
+                    self.expressions.write_sources(&mut out, guessed, |_| false);
                 }
             }
         }
@@ -213,7 +219,17 @@ impl<'a> Expressions<'_, 'a> {
     ) -> Digest {
         let mut out = Writer::default();
         write_expression(&mut out, expression);
-        for source in self.tracer.sources(scope, expression) {
+        self.write_sources(&mut out, self.tracer.sources(scope, expression), skip);
+        out.finish()
+    }
+
+    fn write_sources(
+        &mut self,
+        out: &mut Writer,
+        sources: Vec<Source<'a>>,
+        skip: impl Fn(&str) -> bool,
+    ) {
+        for source in sources {
             out.tag(b'<');
             out.text(&source.name);
             source.references.iter().for_each(|it| out.text(it));
@@ -228,7 +244,6 @@ impl<'a> Expressions<'_, 'a> {
                 out.finish()
             }));
         }
-        out.finish()
     }
 }
 

@@ -37,8 +37,9 @@ const CREDENTIAL_WORDS: [&str; 25] = [
     "identity",
 ];
 
-const CREDENTIAL_NAMES: [&str; 9] = [
+const CREDENTIAL_NAMES: [&str; 10] = [
     "cert_material",
+    "kubeconfig",
     "config_path",
     "config_paths",
     "config_file_profile",
@@ -48,6 +49,10 @@ const CREDENTIAL_NAMES: [&str; 9] = [
     "use_cli",
     "clientcert",
 ];
+
+/// Arguments such as Helm's `kubernetes = { host = …, token = … }`, which are one expression that
+/// mixes settings with credentials.
+const OBJECTS: [&str; 3] = ["git", "kubernetes", "registries"];
 
 /// Whether a provider's argument is part of the fingerprint.
 pub fn is_setting(name: &str) -> bool {
@@ -94,32 +99,50 @@ impl<'a> Settings<'_, '_, 'a> {
                 Step::Index(index) => ("", format!("{path}.{index}")),
             };
             let is_credential = in_credentials || !is_setting(name);
-            if name == "role_arn" {
+            if name == "role_arn" || name.starts_with("assume_role") && inner.is_leaf() {
                 self.role(path, inner);
             } else if !inner.is_leaf() {
                 self.block(&path, inner, is_credential);
-            } else if !is_credential {
-                // An object such as Helm's `kubernetes = { host = …, token = … }` is one
-                // expression, so its credentials are told by the names that it refers to.
-                let is_object = inner.whole_references().len() > 1;
+            } else if is_credential {
+                continue;
+            } else if OBJECTS.contains(&name) && inner.constant().is_container() {
+                self.literal(path, inner.constant());
+            } else {
+                // An object's credentials are told by the names that it refers to.
+                let is_credential = |source: &str| {
+                    OBJECTS.contains(&name)
+                        && !is_setting(source.rsplit('.').next().unwrap_or_default())
+                };
                 let digest = self
                     .expressions
-                    .digest_without(self.scope, inner, |source| {
-                        is_object && !is_setting(source.rsplit('.').next().unwrap_or_default())
-                    });
+                    .digest_without(self.scope, inner, is_credential);
                 self.found.push((path, digest));
+            }
+        }
+    }
+
+    fn literal(&mut self, path: String, value: Value<'a>) {
+        if !value.is_container() {
+            let mut out = Writer::default();
+            out.value(value);
+            return self.found.push((path, out.finish()));
+        }
+        for (step, inner) in value.entries() {
+            match step {
+                Step::Key(name) if !is_setting(name) => {}
+                Step::Key(name) => self.literal(format!("{path}.{name}"), inner),
+                Step::Index(index) => self.literal(format!("{path}.{index}"), inner),
             }
         }
     }
 
     /// Only the account in a role's ARN counts.
     fn role(&mut self, path: String, arn: Expression<'a>) {
-        let mut accounts = BTreeSet::new();
-        accounts_in(arn.constant(), &mut accounts);
         let sources = self.expressions.tracer.sources(self.scope, arn);
-        sources
-            .iter()
-            .for_each(|source| accounts_in(source.value, &mut accounts));
+        let values = || sources.iter().map(|it| it.value).chain([arn.constant()]);
+        let keys = values().filter_map(Value::as_str).collect();
+        let mut accounts = BTreeSet::new();
+        values().for_each(|value| accounts_in(value, &keys, &mut accounts));
         let mut out = Writer::default();
         accounts.iter().for_each(|account| out.text(account));
         if !accounts.is_empty() {
@@ -128,10 +151,16 @@ impl<'a> Settings<'_, '_, 'a> {
     }
 }
 
-fn accounts_in<'a>(value: Value<'a>, accounts: &mut BTreeSet<&'a str>) {
+/// Of a map that has any of `keys`, only those entries count, as in `var.roles[var.stage]`.
+fn accounts_in<'a>(value: Value<'a>, keys: &BTreeSet<&str>, accounts: &mut BTreeSet<&'a str>) {
     let fields = value.as_text().unwrap_or_default().split(':');
     accounts.extend(fields.filter(|it| it.len() == 12 && it.bytes().all(|it| it.is_ascii_digit())));
-    value
+    let is_picked = |step| matches!(step, Step::Key(key) if keys.contains(key));
+    let picks = value.entries().any(|(step, _)| is_picked(step));
+    for (_, inner) in value
         .entries()
-        .for_each(|(_, inner)| accounts_in(inner, accounts));
+        .filter(|(step, _)| !picks || is_picked(*step))
+    {
+        accounts_in(inner, keys, accounts);
+    }
 }

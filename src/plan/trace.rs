@@ -73,6 +73,43 @@ impl<'a> Tracer<'a> {
         trail.sources
     }
 
+    /// The variables that `expression` may be made from through locals, and their sources: all that
+    /// `wanted` picks in each module whose locals it uses, since no plan says which a local reads.
+    pub fn behind_locals(
+        &self,
+        scope: Scope<'_, 'a>,
+        expression: Expression<'a>,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Vec<Source<'a>> {
+        let (mut trail, mut modules) = (Trail::default(), HashSet::new());
+        trail.follow(scope, &expression.whole_references());
+        while let Some(lead) = trail.leads.pop_front() {
+            self.resolve(&lead, &mut trail);
+            if lead.reference.starts_with("local.") && modules.insert(lead.module.clone()) {
+                let module = self.configuration.module(&lead.module);
+                for (name, block) in module
+                    .map_or(Value::absent(), |it| it.variables())
+                    .members()
+                {
+                    if wanted(name) && !block.get("ephemeral").is_true() {
+                        let reference = qualify(&lead.module, &format!("var.{name}"));
+                        self.variable(
+                            reference,
+                            &lead.module,
+                            &[Part { name, key: "" }],
+                            &mut trail,
+                        );
+                    }
+                }
+            }
+        }
+        if modules.is_empty() {
+            Vec::new()
+        } else {
+            trail.sources
+        }
+    }
+
     fn resolve(&self, lead: &Lead<'a>, trail: &mut Trail<'a>) {
         let parts: Vec<Part<'a>> = address::parts(lead.reference).collect();
         let name = qualify(&lead.module, lead.reference);

@@ -209,6 +209,114 @@ fn a_provider_s_target_is_covered_and_its_credentials_are_not() {
     assert!(matters(&plan, "configuration", "eu-west-1", "us-east-1"));
 }
 
+fn with_provider(arguments: Value, variables: Value) -> Value {
+    let mut plan = fixture("showpiece/plan.json");
+    plan["configuration"]["provider_config"]["aws"]["expressions"] = arguments;
+    for (name, value) in variables.as_object().unwrap() {
+        plan["variables"][name] = json!({"value": value});
+    }
+    plan
+}
+
+#[test]
+fn a_role_s_account_is_covered_however_it_is_chosen() {
+    let arn =
+        |account: &str, role: &str| format!("arn:aws:iam::{}:role/{role}", account.repeat(12));
+    let chosen = with_provider(
+        json!({"assume_role": [{"role_arn": {"references": ["var.roles", "var.stage"]}}]}),
+        json!({"roles": {"dev": arn("1", "x"), "test": arn("1", "y"), "live": arn("2", "x")}, "stage": "dev"}),
+    );
+    assert!(matters(
+        &chosen,
+        "variables",
+        r#""value":"dev""#,
+        r#""value":"live""#
+    ));
+    assert!(!matters(
+        &chosen,
+        "variables",
+        r#""value":"dev""#,
+        r#""value":"test""#
+    ));
+
+    let object = json!({"assume_role": {"constant_value": {"role_arn": arn("1", "reader")}}});
+    let object = with_provider(object, json!({}));
+    assert!(matters(
+        &object,
+        "configuration",
+        "111111111111",
+        "222222222222"
+    ));
+    assert!(!matters(
+        &object,
+        "configuration",
+        "role/reader",
+        "role/writer"
+    ));
+}
+
+#[test]
+fn only_an_object_argument_is_searched_for_credentials() {
+    let variables = json!({"auth_host": "dev.example", "port": 8443, "token": "reader-token"});
+    let url = json!({"url": {"references": ["var.auth_host", "var.port"]}});
+    assert!(matters(
+        &with_provider(url, variables.clone()),
+        "variables",
+        "dev.example",
+        "live.example"
+    ));
+    let one = json!({"kubernetes": {"references": ["var.token"]}});
+    assert!(!matters(
+        &with_provider(one, variables),
+        "variables",
+        "reader-",
+        "writer-"
+    ));
+
+    let literal = json!({"kubernetes": {"constant_value": {"host": "dev.example", "config_path": "/reader-"}}});
+    let literal = with_provider(literal, json!({}));
+    assert!(matters(
+        &literal,
+        "configuration",
+        "dev.example",
+        "live.example"
+    ));
+    assert!(!matters(&literal, "configuration", "/reader-", "/writer-"));
+}
+
+#[test]
+fn a_command_made_from_a_local_covers_the_variables_that_may_feed_it() {
+    let running = |reference: &str| {
+        let mut plan = plan([create("shop_job.wipe", json!({}))]);
+        let command =
+            json!({"type": "local-exec", "expressions": {"command": {"references": [reference]}}});
+        plan["variables"] = json!({"target": {"value": "staging"}, "role": {"value": "reader"}});
+        plan["configuration"] = json!({"root_module": {
+            "variables": {"target": {}, "role": {}},
+            "resources": [{"address": "shop_job.wipe", "provisioners": [command]}],
+        }});
+        plan
+    };
+    assert!(matters(
+        &running("local.target"),
+        "variables",
+        "staging",
+        "production"
+    ));
+    assert!(!matters(
+        &running("local.target"),
+        "variables",
+        "reader",
+        "writer"
+    ));
+    assert!(!matters(
+        &running("self.id"),
+        "variables",
+        "staging",
+        "production"
+    ));
+}
+
 #[test]
 fn values_cannot_run_into_each_other() {
     let values = [
