@@ -1,6 +1,7 @@
 //! The commands that need no network.
 
 pub(super) mod input;
+mod tool;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,90 @@
+//! Finds the program that made a binary plan file, and has it show the plan.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::input::{Input, ReadError};
+
+impl Input {
+    /// The program that reads and applies a binary plan file: `--tool`, or else the one that made it.
+    pub fn tool_for(&self, plan_file: &Path) -> String {
+        let is_installed = |name: &&str| {
+            let path = std::env::var_os("PATH").unwrap_or_default();
+            std::env::split_paths(&path).any(|dir| {
+                dir.join(name)
+                    .with_extension(std::env::consts::EXE_EXTENSION)
+                    .is_file()
+            })
+        };
+        let tools = if is_from_opentofu(plan_file) {
+            ["tofu", "terraform"]
+        } else {
+            ["terraform", "tofu"]
+        };
+        self.named_tool()
+            .unwrap_or_else(|| tools.into_iter().find(is_installed).unwrap_or(tools[0]))
+            .into()
+    }
+
+    pub(super) fn named_tool(&self) -> Option<&str> {
+        self.tool.as_deref().filter(|it| !it.is_empty())
+    }
+
+    /// Runs `show -json` where the providers are: in `--dir`, here, or beside the plan file.
+    pub(super) fn show(&self, plan_file: &Path) -> Result<Vec<u8>, ReadError> {
+        let io = |cause| ReadError::Io {
+            path: plan_file.into(),
+            cause,
+        };
+        let tool = self.tool_for(plan_file);
+        let absolute = std::path::absolute(plan_file).map_err(io)?;
+        let is_initialised = |dir: &&Path| dir.join(".terraform").is_dir();
+        let beside = absolute
+            .parent()
+            .filter(is_initialised)
+            .filter(|_| self.sources.dir.is_none() && !is_initialised(&self.dir()));
+        let mut command = Command::new(&tool);
+        command
+            .args(["show", "-json"])
+            .arg(&absolute)
+            .current_dir(beside.unwrap_or(self.dir()));
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .spawn()
+            .map_err(|cause| ReadError::NoTool(tool.clone(), cause))?;
+        // The pipe closes with the read, which ends a tool that has more to write.
+        let json = child
+            .stdout
+            .take()
+            .map_or(Ok(Ok(Vec::new())), |out| self.read_within_limit(out, 0));
+        let status = child.wait().map_err(io)?;
+        let json = json.map_err(io)??;
+        if status.success() {
+            Ok(json)
+        } else {
+            Err(ReadError::ToolFailed(tool))
+        }
+    }
+}
+
+/// No field names the tool, but each has its own registry in the plan's lock file and state.
+fn is_from_opentofu(plan_file: &Path) -> bool {
+    let Some(mut archive) = File::open(plan_file)
+        .ok()
+        .and_then(|file| zip::ZipArchive::new(file).ok())
+    else {
+        return true;
+    };
+    let mut start_of = |name| {
+        let mut start = String::new();
+        let _ = archive
+            .by_name(name)
+            .map(|member| member.take(4096).read_to_string(&mut start));
+        start
+    };
+    let lock = start_of(".terraform.lock.hcl");
+    lock.contains("tofu init") || lock.contains("registry.opentofu.org")
+}
