@@ -213,7 +213,7 @@ fn next_steps(config: &Config, estate: &Estate, workflows: &Workflows, default: 
     }
     if workflows.server.is_none() {
         steps.push(format!(
-            "Create the label {:?}, which a job's token may not.",
+            "Create the label {:?}, since a job may lack the permission.",
             config.label
         ));
     }

@@ -50,6 +50,12 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Outcome {
+    if args.waves.is_some() && !matches!(args.format, Format::Matrix) {
+        return Err(Failure::new(
+            "`--waves` is only for a matrix",
+            "add `--format matrix`",
+        ));
+    }
     let here = env::current_dir()?;
     let root = stacks::repository_root(&here).unwrap_or(here);
     let estate = stacks::discover(

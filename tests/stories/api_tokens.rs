@@ -91,3 +91,21 @@ fn a_token_is_listed_without_its_secret_until_it_is_revoked() {
     assert!(!operator(&world, &["token", "list"]).contains("jenkins"));
     operator(&world, &["token", "revoke", id]).exits(1);
 }
+
+#[test]
+fn no_token_is_made_in_a_database_that_the_service_does_not_use() {
+    let elsewhere = tempfile::tempdir().unwrap();
+    let mut create = std::process::Command::new(BINARY);
+    create.args([
+        "token",
+        "create",
+        "--repo",
+        "acme/infra",
+        "--scope",
+        "submit",
+    ]);
+    Outcome::of(create.env_clear().current_dir(&elsewhere))
+        .exits(1)
+        .says("no such file");
+    assert_eq!(std::fs::read_dir(&elsewhere).unwrap().count(), 0);
+}

@@ -98,7 +98,7 @@ pub enum EvidenceError {
 /// Where to find the evidence.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Sources {
-    /// The stack's source directory [default: the working directory]
+    /// The stack's source directory [default: its `dir` in the settings, or the working directory]
     #[arg(long, value_name = "DIR")]
     pub dir: Option<PathBuf>,
     /// The commit to compare the source with [default: from the Actions event, or where this

@@ -154,7 +154,7 @@ pub fn evaluate(
 fn load(files: &[PolicyFile], limit: Duration) -> Result<Engine, Fault> {
     if files.is_empty() {
         return Err(Fault::new(
-            "there is no `.rego` file under `policies.paths`. Correct the paths in the settings",
+            "there is no `.rego` file under `policies.paths`, or they hold too many files to fetch. Correct the paths in the settings",
         ));
     }
     let mut engine = Engine::new();

@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let store = args.database.open().await?;
+    let store = args.database.open_existing().await?;
     let jobs = store.jobs_set_aside().await?;
     for (task, error) in &jobs {
         let lines = error.iter().flat_map(|error| error.lines());

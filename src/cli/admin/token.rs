@@ -37,7 +37,7 @@ enum Command {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let store = args.database.open().await?;
+    let store = args.database.open_existing().await?;
     match args.command {
         Command::Create { repo, scope, name } => {
             let (id, secret) = store
