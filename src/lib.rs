@@ -1,31 +1,40 @@
 //! planward reviews Terraform and OpenTofu plans on pull requests.
 //!
-//! `docs/architecture.md` maps the modules.
+//! The library offers [`cli::run`]. Its hidden modules are public only for the project's own tests,
+//! and may change in any release. `docs/architecture.md` maps them.
 
 mod api;
-pub mod approval;
+mod approval;
 mod audit;
+#[doc(hidden)]
 pub mod checks;
 pub mod cli;
 mod clock;
+#[doc(hidden)]
 pub mod config;
-pub mod doctor;
+mod doctor;
 mod drift;
+#[doc(hidden)]
 pub mod fingerprint;
 mod gate;
 mod github;
-pub mod init;
+mod init;
 mod ledger;
+#[doc(hidden)]
 pub mod names;
+#[doc(hidden)]
 pub mod plan;
 mod pull_request;
-pub mod redact;
+mod redact;
+#[doc(hidden)]
 pub mod render;
+#[doc(hidden)]
 pub mod review;
 mod server;
 mod signals;
 mod size;
-pub mod source;
+mod source;
+#[doc(hidden)]
 pub mod stacks;
 mod store;
-pub mod text;
+mod text;

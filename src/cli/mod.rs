@@ -4,7 +4,7 @@ mod admin;
 mod completions;
 mod init;
 mod offline;
-pub mod outcome;
+mod outcome;
 mod remote;
 mod settings;
 mod stacks;

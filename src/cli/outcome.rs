@@ -10,9 +10,7 @@ use anstream::adapter::strip_str;
 pub enum Exit {
     Fine,
     Stale,
-    NotApproved,
-    Denied,
-    /// The code of a program that planward ran.
+    /// The code of a verdict, or of a program that planward ran.
     Of(u8),
 }
 
@@ -21,8 +19,6 @@ impl Exit {
         match self {
             Self::Fine => 0,
             Self::Stale => 3,
-            Self::NotApproved => 4,
-            Self::Denied => 5,
             Self::Of(code) => code,
         }
     }

@@ -214,10 +214,6 @@ impl<'a> Block<'_, 'a> {
         repetition(self.body)
     }
 
-    pub fn depends_on(self) -> impl Iterator<Item = &'a str> {
-        self.body.get("depends_on").strings()
-    }
-
     /// Each provisioner's type and arguments, in order.
     pub fn provisioners(self) -> impl Iterator<Item = (&'a str, Expression<'a>)> {
         self.body.get("provisioners").items().map(|it| {

@@ -18,10 +18,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use named::Named;
 pub(crate) use names::{LABEL_KEYS, Suspicion};
-pub use names::{is_provider_credential, is_secret_name};
 pub(crate) use search::{Search, Span, blank, spans_in};
 pub(crate) use secrets::{DigestStart, NESTING, Secrets};
-pub use shapes::holds_secret_shape;
 
 use crate::config::AttributePattern;
 use crate::plan::{Attribute, Kind, Plan, Tracer, Value, address};

@@ -56,11 +56,7 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?-u){any}")).expect("the shapes are valid")
 });
 
-/// Whether the text holds a private key, a known kind of token, or credentials in a URL.
-pub fn holds_secret_shape(text: &str) -> bool {
-    find(text).next().is_some()
-}
-
+/// Where the text holds a private key, a known kind of token, or credentials in a URL.
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     // Reading groups costs more than matching, and nearly all text matches nothing.
     let matches = (text.len() >= 8 && SHAPES.is_match(text.as_bytes()))

@@ -218,7 +218,6 @@ pub struct Finding {
 /// How much can go wrong, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Danger {
-    Nothing,
     /// Nothing that exists is touched.
     Adds,
     Alters,
@@ -252,13 +251,6 @@ impl Review {
             && self.deferred.is_empty()
             && !self.incomplete
             && !self.refresh_only
-    }
-
-    pub fn danger(&self) -> Danger {
-        self.effects()
-            .map(Change::danger)
-            .max()
-            .unwrap_or(Danger::Nothing)
     }
 
     /// A name for each thing that it changes. [`super::build_part`] takes these.

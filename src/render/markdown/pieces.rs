@@ -81,7 +81,7 @@ impl Piece<'_> {
             Self::Entry { entry, .. } => match entry.first().danger() {
                 Danger::Destroys => Tier::Destroy,
                 Danger::Alters => Tier::Alter,
-                Danger::Adds | Danger::Nothing => Tier::Add,
+                Danger::Adds => Tier::Add,
             },
             Self::Findings(group) => match group[0].severity {
                 _ if group[0].accepted.is_some() => Tier::Note,
