@@ -44,13 +44,18 @@ impl Database {
         store.map_err(|error| SettingError::new("DATABASE_URL", error))
     }
 
-    /// Makes no SQLite file, since a new one would pass for a service with nothing to report.
-    pub async fn open_existing(&self) -> Result<Store, SettingError> {
+    /// Whether it names a SQLite file that is not there.
+    pub fn is_missing(&self) -> bool {
         let file = self
             .url()
             .strip_prefix("sqlite:")
             .filter(|it| !it.contains(['?', '%']));
-        if file.is_some_and(|file| !Path::new(file.strip_prefix("//").unwrap_or(file)).exists()) {
+        file.is_some_and(|file| !Path::new(file.strip_prefix("//").unwrap_or(file)).exists())
+    }
+
+    /// Makes no SQLite file, since a new one would pass for a service with nothing to report.
+    pub async fn open_existing(&self) -> Result<Store, SettingError> {
+        if self.is_missing() {
             let problem = "there is no such file\nhelp: give the address that `planward serve` uses, or run this in its directory";
             return Err(SettingError::new("DATABASE_URL", problem));
         }

@@ -37,7 +37,14 @@ enum Command {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let store = args.database.open_existing().await?;
+    // Tokens may be made before the service's first start.
+    if args.database.is_missing() {
+        tell(
+            "warning: there is no database at this address, so a new one is made\n\
+              help: if the service has one, set its PLANWARD_DATABASE_URL, or run this in its directory",
+        );
+    }
+    let store = args.database.open().await?;
     match args.command {
         Command::Create { repo, scope, name } => {
             let (id, secret) = store
