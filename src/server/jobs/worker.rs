@@ -1,7 +1,7 @@
 //! Claims jobs, and holds each one's lease while it runs.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::task::JoinSet;
 use tracing::Instrument;
@@ -10,10 +10,6 @@ use super::retry::Fault;
 use super::{POLL, tasks};
 use crate::server::{Service, Stop};
 use crate::store::{self, Job, promptly};
-
-/// Jobs fall due in batches, and starting a batch at once would take every core from the webhooks.
-/// This still allows many times the calls that GitHub allows an installation.
-const BETWEEN_STARTS: Duration = Duration::from_millis(5);
 
 pub async fn work(service: Arc<Service>, stop: Stop) {
     let mut running = JoinSet::new();
@@ -24,7 +20,6 @@ pub async fn work(service: Arc<Service>, stop: Stop) {
                 Ok(Ok(job)) => {
                     let span = tracing::info_span!("job", task = job.name, delivery = job.delivery);
                     running.spawn(attempt(service.clone(), job).instrument(span));
-                    tokio::time::sleep(BETWEEN_STARTS).await;
                     continue;
                 }
                 Ok(Err(until_due)) => wait = until_due.min(POLL),
@@ -44,7 +39,7 @@ pub async fn work(service: Arc<Service>, stop: Stop) {
 }
 
 /// A job, or else how long until one is due. Looking first keeps an idle service from writing.
-async fn next(service: &Service) -> store::Result<Result<Job, Duration>> {
+async fn next(service: &Service) -> store::Result<Result<Job, std::time::Duration>> {
     let until_due = service.store.next_job_in().await?.unwrap_or(POLL);
     if !until_due.is_zero() {
         return Ok(Err(until_due));
