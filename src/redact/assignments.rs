@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::layout::{self, is_quote};
 use super::names::{self, LABEL_KEYS, Suspicion};
 use super::nearby;
 
@@ -23,7 +24,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut label = None;
     // A `value:` that had no name before it.
     let mut unlabelled: Option<Assignment<'_>> = None;
-    // The YAML mapping that is open: where it ends, and the suspicion on it.
+    // The map that is open: where it ends, and the suspicion on it.
     let mut mapping = (0, Suspicion::None);
     // The YAML document that was last looked at: where it ends, and whether it is a Secret.
     let mut document = (0, false);
@@ -66,12 +67,14 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             continue;
         }
         let value = assignment.value();
-        if value.is_empty() && assignment.separator == b':' && at >= mapping.0 {
-            let block = assignment.indented_block();
-            mapping = (block.end, suspicion);
+        if value.is_empty() && at >= mapping.0 {
+            let (end, items) = assignment.members();
+            mapping = (end, suspicion);
             let suspicion = suspicion.min(Suspicion::Likely);
             found.extend(
-                bare_values(text, block).filter(|it| suspicion.condemns(&text[it.clone()])),
+                items
+                    .into_iter()
+                    .filter(|it| suspicion.condemns(&text[it.clone()])),
             );
         } else if suspicion.condemns(&text[value.clone()]) {
             done = value.end;
@@ -98,7 +101,7 @@ fn kubernetes_document(text: &str, from: usize, at: usize) -> (usize, bool) {
 /// The lines of a YAML block that are one word, or a list's item that is.
 fn bare_values(text: &str, block: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     text[block].lines().filter_map(|line| {
-        let line = line.trim();
+        let line = line.split_once(" #").map_or(line, |(code, _)| code).trim();
         let word = line
             .strip_prefix("- ")
             .unwrap_or(line)
@@ -122,10 +125,6 @@ pub fn all(text: &str) -> impl Iterator<Item = Assignment<'_>> {
 
 pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
-}
-
-fn is_quote(byte: u8) -> bool {
-    matches!(byte, b'"' | b'\'')
 }
 
 /// How much of a line comes before the `B=2` of `1 B=2 command`.
@@ -167,10 +166,12 @@ impl<'t> Assignment<'t> {
         }
         let mut value_start =
             at + 1 + usize::from(separator == b'=' && bytes.get(at + 1) == Some(&b'>'));
-        let gap = bytes[value_start..]
-            .iter()
-            .take_while(|it| matches!(it, b' ' | b'\t'))
-            .count();
+        let mut gap = layout::blanks(&bytes[value_start..]);
+        // `NAME= \` sets nothing, and the next line is another argument.
+        let is_empty = separator == b'=' && name_end == at && gap > 0;
+        if let Some(len) = layout::continuation(&bytes[value_start + gap..]).filter(|_| !is_empty) {
+            gap += len + layout::blanks(&bytes[value_start + gap + len..]);
+        }
         let name = &text[name_start..name_end];
         let next = bytes.get(value_start + gap).copied().unwrap_or(b'\n');
         value_start += gap;
@@ -227,23 +228,58 @@ impl<'t> Assignment<'t> {
             .count()]
     }
 
+    /// The value up to its first space or quote.
+    pub fn first_token(&self) -> &'t str {
+        let rest = self.text[self.value_start..].trim_start_matches(['"', '\'', '\\']);
+        let rest = &rest[..rest.floor_char_boundary(LONGEST_NAME)];
+        rest.split([' ', '\r', '\n', '"', '\'', ';', ','])
+            .next()
+            .unwrap_or_default()
+    }
+
+    /// Where the map or list under the name ends, and the values in it that have no name.
+    fn members(&self) -> (usize, Vec<Range<usize>>) {
+        let bytes = self.text.as_bytes();
+        let (mut end, mut items) = match bytes[self.value_start..] {
+            [b'{' | b'[', ..] => layout::bracketed(bytes, self.value_start),
+            _ => (self.value_start, Vec::new()),
+        };
+        if self.separator == b':' {
+            let block = self.indented_block();
+            end = end.max(block.end);
+            items.extend(bare_values(self.text, block));
+        }
+        (end, items)
+    }
+
     /// Where the value is, without its quotes. When in doubt it runs to the end of the line.
     pub fn value(&self) -> Range<usize> {
         let (start, bytes) = (self.value_start, self.text.as_bytes());
-        let until = |from: usize, stop: &dyn Fn(u8) -> bool| {
-            from..from
-                + bytes[from..]
-                    .iter()
-                    .take_while(|it| !matches!(it, b'\n' | b'\r') && !stop(**it))
-                    .count()
+        let until = |from: usize, stop: &dyn Fn(u8) -> bool| layout::until(bytes, from, stop);
+        let command = |range: Range<usize>| match self.is_tight() {
+            true => start..start + layout::before_next_command(&bytes[range]),
+            false => range,
         };
+        if let Some(string) = layout::triple_quoted(bytes, start) {
+            return self.trimmed(string);
+        }
+        let content = match self.separator {
+            b':' => layout::after_properties(bytes, start),
+            _ => start,
+        };
+        if matches!(self.separator, b':' | b'=')
+            && layout::ends_line(bytes, content)
+            && let Some(value) = self.value_below()
+        {
+            return value;
+        }
         let before = self.name_start.checked_sub(1).map_or(b'\n', |at| bytes[at]);
         let closed_quote = is_quote(bytes[self.name_start + self.name.len()])
             || bytes[self.name_start + self.name.len()] == b'\\';
         let range = match bytes[start..] {
             _ if self.separator == b'>' => until(start, &|it| it == b'<'),
-            [quote, ..] if is_quote(quote) => return self.quoted(start + 1, &[quote]),
-            [b'\\', b'"', ..] => return self.quoted(start + 2, b"\\\""),
+            [quote, ..] if is_quote(quote) => return layout::quoted(bytes, start + 1, &[quote]),
+            [b'\\', b'"', ..] => return layout::quoted(bytes, start + 2, b"\\\""),
             [b'{', b'{', ..] => until(start, &|_| false),
             [
                 b'{' | b'[',
@@ -252,42 +288,76 @@ impl<'t> Assignment<'t> {
             ] => start..start,
             // ODBC quotes with braces.
             [b'{', ..] if before == b';' => until(start + 1, &|it| it == b'}'),
-            [b'|' | b'>', ..] if until(start, &|_| false).len() <= 3 => self.indented_block(),
+            _ if layout::opens_block(bytes, content) => self.indented_block(),
             [b'<', b'<', ..] => self.heredoc(),
             _ if is_quote(before) && !closed_quote => until(start, &|it| it == before),
             _ if self.starts_line() && !self.name.starts_with("--") => {
-                let line = until(start, &|_| false);
-                start..start + before_next_variable(&self.text[line])
+                let line = command(until(start, &|_| false));
+                let end = start + before_next_variable(&self.text[line]);
+                start..self.folded_end().unwrap_or(end)
             }
             _ if closed_quote => until(start, &|it| matches!(it, b',' | b'}' | b' ')),
             _ if matches!(before, b'?' | b'&') => {
                 until(start, &|it| matches!(it, b'&' | b' ') || is_quote(it))
             }
-            _ if before == b';' => until(start, &|it| matches!(it, b';' | b'"')),
+            _ if before == b';' => command(until(start, &|it| matches!(it, b';' | b'"'))),
             _ => until(start, &|it| matches!(it, b' ' | b'\t' | b'"')),
         };
+        self.trimmed(range)
+    }
+
+    /// Whether it is written `NAME=value`, as a shell needs it.
+    fn is_tight(&self) -> bool {
+        self.separator == b'=' && self.value_start == self.name_start + self.name.len() + 1
+    }
+
+    /// The value of a name whose own line has none. It is empty if a map or a list follows.
+    fn value_below(&self) -> Option<Range<usize>> {
+        let mut lines = self.text[self.next_line()..].lines().take(8).map(str::trim);
+        let line = lines.find(|it| !it.is_empty() && !it.starts_with("# "))?;
+        let start = line.as_ptr().addr() - self.text.as_ptr().addr();
+        let bytes = line.as_bytes();
+        if let Some(string) = layout::triple_quoted(self.text.as_bytes(), start) {
+            return Some(self.trimmed(string));
+        }
+        if is_quote(bytes[0]) {
+            let end = layout::quoted(bytes, 1, &bytes[..1]).end;
+            if let Some(after) = bytes.get(end + 1..)
+                && !matches!(after.trim_ascii_start(), [b':' | b'=', ..])
+            {
+                return Some(start + 1..start + end);
+            }
+        }
+        let is_member = line.starts_with(['{', '[', '#'])
+            || line.starts_with("- ")
+            || line.ends_with(':')
+            || line.contains(": ")
+            || line.trim_end_matches('=').contains('=');
+        if self.indented_lines().all(|it| it.trim().is_empty()) {
+            None
+        } else if is_member {
+            Some(self.value_start..self.value_start)
+        } else {
+            Some(self.trimmed(start..self.indented_block().end.max(start)))
+        }
+    }
+
+    /// Where a secret ends that YAML folds over further lines.
+    fn folded_end(&self) -> Option<usize> {
+        let is_folded = self.separator == b':'
+            && self
+                .indented_lines()
+                .next()
+                .is_some_and(|it| !it.trim().is_empty())
+            && names::is_secret_name(self.name);
+        let rest = is_folded.then(|| self.value_below())??;
+        (!rest.is_empty()).then_some(rest.end)
+    }
+
+    fn trimmed(&self, range: Range<usize>) -> Range<usize> {
         let value = &self.text[range.clone()];
         let start = range.end - value.trim_start().len();
         start..start + value.trim().len()
-    }
-
-    fn quoted(&self, start: usize, close: &[u8]) -> Range<usize> {
-        let bytes = self.text.as_bytes();
-        let mut end = start;
-        while end < bytes.len() {
-            if close == b"'" && bytes[end..].starts_with(b"''") && end > start {
-                end += 2;
-            } else if bytes[end..].starts_with(close) {
-                break;
-            } else {
-                end += if bytes[end] == b'\\' && close != b"'" {
-                    2
-                } else {
-                    1
-                };
-            }
-        }
-        start..end.min(bytes.len())
     }
 
     fn next_line(&self) -> usize {
@@ -296,20 +366,24 @@ impl<'t> Assignment<'t> {
     }
 
     /// The lines after this one that are indented further than its name, or are its list's items.
-    fn indented_block(&self) -> Range<usize> {
-        let Some(lead_in) = self.lead_in() else {
-            return self.value_start..self.value_start;
-        };
-        let depth = lead_in.trim_end_matches(['"', '\'']).len();
-        let is_inside = |line: &&str| {
+    fn indented_lines(&self) -> impl Iterator<Item = &'t str> {
+        let depth = self
+            .lead_in()
+            .map(|it| it.trim_end_matches(['"', '\'']).len());
+        let is_inside = move |line: &&str| {
             let rest = line.trim_start();
-            rest.is_empty() || line.len() - rest.len() + usize::from(rest.starts_with("- ")) > depth
+            let indent = line.len() - rest.len() + usize::from(rest.starts_with("- "));
+            rest.is_empty() || Some(indent) > depth
         };
-        let start = self.next_line();
-        let lines = self.text[start..]
-            .split_inclusive('\n')
-            .take_while(is_inside);
-        start..start + lines.map(str::len).sum::<usize>()
+        let below = depth.map_or("", |_| &self.text[self.next_line()..]);
+        below.split_inclusive('\n').take_while(is_inside)
+    }
+
+    fn indented_block(&self) -> Range<usize> {
+        match self.indented_lines().map(str::len).sum() {
+            0 => self.value_start..self.value_start,
+            len => self.next_line()..self.next_line() + len,
+        }
     }
 
     fn heredoc(&self) -> Range<usize> {

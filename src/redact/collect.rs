@@ -212,6 +212,11 @@ impl<'a> Collector<'_, 'a> {
             }
             return;
         }
+        if place.hidden {
+            value
+                .members()
+                .for_each(|(key, _)| self.secrets.add_key(key));
+        }
         for (step, child) in value.entries().filter(|(_, child)| !child.is_empty()) {
             let outer = self.named.push(step);
             self.walk_any(child, place.step(value, step, child), is_new);

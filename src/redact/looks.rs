@@ -58,6 +58,27 @@ pub fn like_pointer(text: &str) -> bool {
 
 /// One long word of letters and digits that take turns, as a generator makes them.
 pub fn random(text: &str) -> bool {
+    text.len() >= 16 && takes_turns(text, 5)
+}
+
+/// Random, or as short as a generated password may be, with both cases and digits in quick turns.
+pub fn random_password(text: &str) -> bool {
+    let classes = [
+        u8::is_ascii_digit,
+        u8::is_ascii_uppercase,
+        u8::is_ascii_lowercase,
+    ];
+    let is_mixed = || classes.iter().all(|test| text.as_bytes().iter().any(test));
+    random(text) || (text.len() >= 8 && is_mixed() && takes_turns(text, 3) && !like_words(text))
+}
+
+/// Random, and not words run together either, as `AzureWebJobsStorage` and many other keys are.
+pub fn random_key(key: &str) -> bool {
+    random(key) && (runs(key, u8::is_ascii_digit).count() >= 3 || !like_words(key))
+}
+
+/// One word that changes between digits, capitals and small letters once in `every` bytes.
+fn takes_turns(text: &str, every: usize) -> bool {
     let class = |it: &u8| (it.is_ascii_digit(), it.is_ascii_uppercase());
     let alphanumeric = text
         .as_bytes()
@@ -66,10 +87,18 @@ pub fn random(text: &str) -> bool {
     let turns = alphanumeric
         .filter(|pair| class(&pair[0]) != class(&pair[1]))
         .count();
-    text.len() >= 16
-        && turns * 5 >= text.len()
-        && !text.contains(char::is_whitespace)
-        && !like_locator(text)
+    turns * every >= text.len() && !text.contains(char::is_whitespace) && !like_locator(text)
+}
+
+fn like_words(text: &str) -> bool {
+    let words = runs(text, u8::is_ascii_lowercase).filter(|len| *len >= 3);
+    words.sum::<usize>() * 2 >= text.len()
+}
+
+/// The length of each stretch of bytes that pass the test.
+fn runs(text: &str, test: fn(&u8) -> bool) -> impl Iterator<Item = usize> {
+    let stretches = text.as_bytes().split(move |it| !test(it));
+    stretches.map(<[u8]>::len).filter(|len| *len > 0)
 }
 
 /// Could be a secret: neither a plain word, a constant, a date, nor the address of something.

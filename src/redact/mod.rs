@@ -4,6 +4,7 @@ mod assignments;
 mod collect;
 mod decode;
 mod index;
+mod layout;
 mod looks;
 mod named;
 mod names;

@@ -14,6 +14,8 @@ pub enum Suspicion {
     None,
     /// `stripe_key`: secret if the value looks generated.
     IfRandom,
+    /// `service` in `api_keys`: the same even if the value is short, and for all below it.
+    IfRandomThroughout,
     /// `token_github`, or a member of `secrets`: secret unless the value is plainly something else.
     Likely,
     /// `password`: secret unless the value is a switch or points to the secret.
@@ -80,10 +82,15 @@ impl Suspicion {
             return Self::Sure;
         }
         let own = Self::of(key);
-        if self >= Self::Likely && own < Self::Likely && !is_public_name(key) {
-            return if is_form(key) { self } else { Self::Likely };
+        if self < Self::IfRandomThroughout || own >= Self::Likely {
+            own
+        } else if self >= Self::Likely && !is_public_name(key) {
+            if is_form(key) { self } else { Self::Likely }
+        } else if identifies(key) {
+            own
+        } else {
+            Self::IfRandomThroughout
         }
-        own
     }
 
     /// The suspicion on the member `key` of `object`, which is under this suspicion.
@@ -157,6 +164,7 @@ impl Suspicion {
             Self::None => false,
             _ if looks::like_switch(text) || looks::like_pointer(text) => false,
             Self::IfRandom => looks::random(text),
+            Self::IfRandomThroughout => looks::random_password(text),
             Self::Likely => looks::private(text),
             Self::Sure | Self::Sealed => true,
         }
@@ -183,12 +191,18 @@ pub const LABEL_KEYS: [&str; 7] = [
 pub fn is_value_key(key: &str) -> bool {
     matches!(
         key,
-        "value" | "Value" | "values" | "ParameterValue" | "header_value" | "parameter_value"
+        "value"
+            | "Value"
+            | "values"
+            | "ParameterValue"
+            | "header_value"
+            | "parameter_value"
+            | "string_value"
     )
 }
 
 /// Whether a name is one of those that describe a thing, such as `host` or `image`.
-pub fn is_public_name(name: &str) -> bool {
+fn is_public_name(name: &str) -> bool {
     const PUBLIC: &str = "host hostname port engine region zone image repository tag user username database \
         dbname db identifier cluster effect action resource principal service sid namespace protocol key \
         class address domain bucket group family cpu memory driver owner team tier email app";
@@ -197,6 +211,21 @@ pub fn is_public_name(name: &str) -> bool {
         .split_ascii_whitespace()
         .next_back()
         .is_some_and(|last| refers(last) || listed(PUBLIC, last))
+}
+
+/// Whether a public name is one whose values often look generated, such as `client_id` or `tag`.
+fn identifies(name: &str) -> bool {
+    const IDENTIFYING: &str = "id ids identifier arn arns name names ref refs reference version versions \
+        fingerprint path paths file files filename image tag sid bucket";
+    spaced_words(name)
+        .split_ascii_whitespace()
+        .next_back()
+        .is_some_and(|last| listed(IDENTIFYING, last))
+}
+
+/// Whether a part of a hidden document could be the secret in it, given the part's name.
+pub fn could_be_secret(name: &str, part: &str) -> bool {
+    !is_public_name(name) || (looks::random_password(part) && !identifies(name))
 }
 
 /// `dbPassword`, `DB_PASSWORD` and `db.password` all give `db password`.

@@ -103,8 +103,10 @@ impl Secrets {
             return;
         }
         let mut done = 0;
-        for assignment in assignments::all(document).filter(|it| !names::is_public_name(it.name)) {
-            if assignment.value_start >= done {
+        for assignment in assignments::all(document) {
+            if assignment.value_start >= done
+                && names::could_be_secret(assignment.name, assignment.first_token())
+            {
                 let value = assignment.value();
                 done = value.end;
                 self.add_if_private(&document[value], depth);
@@ -133,7 +135,7 @@ impl Secrets {
         if let Some(text) = value.as_text() {
             if suspicion.condemns_value(value) {
                 self.add_nested(text, depth);
-            } else if !names::is_public_name(key) {
+            } else if names::could_be_secret(key, text) {
                 self.add_if_private(text, depth);
             }
             return self.add_found_in_nested(text, depth);
@@ -141,12 +143,20 @@ impl Secrets {
         for (step, inner) in value.entries() {
             match step {
                 Step::Key(key) => {
+                    self.add_key(key);
                     self.add_parts_of_value(inner, key, suspicion.of_member(value, key), depth)
                 }
                 Step::Index(at) => {
                     self.add_parts_of_value(inner, key, suspicion.of_item(value, at), depth)
                 }
             }
+        }
+    }
+
+    /// A key of a hidden map. Most are names, but a map from tokens to users has its secrets there.
+    pub(super) fn add_key(&mut self, key: &str) {
+        if looks::random_key(key) {
+            self.add_nested(key, NESTING);
         }
     }
 

@@ -1,9 +1,9 @@
 //! Secrets that their shape gives away: private keys, known tokens, credentials in a URL or command.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 use super::looks;
 
@@ -22,13 +22,11 @@ const TOKENS: &[&str] = &[
     r"\bdapi[0-9a-f]{32}",
     r"\b[A-Za-z0-9]+\.atlasv1\.[\w=-]{20,}",
     r"[\w.~-]{3}[78]Q~[\w.~-]{30,}",
-    r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
     r"\$(?:2[abxy]|[156y]|apr1|argon2(?:id|i|d))\$[\w./$=,+]{20,}",
 ];
 
 /// Shapes whose one group is the secret.
 const CARRIERS: &[&str] = &[
-    r#"://[^\s/:"']*:([^\s@"]+(?:@[^\s/@"',]+)*)@"#,
     r"://([\w-]{20,})@",
     r#"\w:([^\s:"']+)@(?:tcp|unix)\("#,
     r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]+)",
@@ -37,40 +35,101 @@ const CARRIERS: &[&str] = &[
     r"api\.telegram\.org/bot([\w:-]+)",
     r"\b(?:Bearer|bearer|Basic) +([\w.~+/-]*[0-9=][\w.~+/=-]*|[\w+/]{16,})",
     r"(?i:\bpassword|\bidentified by) +'([^'\n]+)'",
-    r#"\bcurl\b[^\n]*? (?:-u|--user) +["']?[^\s:]*:([^\s"']+)"#,
-    r#"\b(?:mysql|mysqldump|mysqladmin)\b[^\n]*? -p["']?([^\s"']+)"#,
-    r#"\b(?:sshpass|docker login)\b[^\n]*? -p +["']?([^\s"']+)"#,
     r#"\w:([^\s"':]+)["']? *\| *(?:sudo )?chpasswd"#,
-    r#"\becho +(?:-n +)?["']?([^\s"']+)["']? *\|[^\n|]*--(?:password-)?stdin"#,
-    r#"\bredis-cli\b[^\n]*? -a +["']?([^\s"']+)"#,
     r#"\b(?:htpasswd +-\w*b\w* +\S+|net user|rabbitmqctl add_user) +\S+ +["']?([^\s"'/][^\s"']*)"#,
     r#"\bvault login +["']?([^\s"'-][^\s"']*)"#,
     r#"ConvertTo-SecureString +(?:-\w+ +)*["']([^\n"']+)"#,
-    r"jdbc:oracle:\w+:\w+/([^\s@]+)@",
     r"pagerduty\.com/(?:integration|x-ere)/(\w+)",
     r"[?&](?:code|key)=([\w%-]{30,}=*)",
 ];
 
-static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
-    let any = [TOKENS, CARRIERS].concat().join("|");
-    Regex::new(&format!("(?-u){any}")).expect("the shapes are valid")
-});
+/// Shapes that may read far ahead before they fail, under a text that each of them holds. Among
+/// the others, they would read the rest of the line again for every match on it, and would
+/// swallow the matches in their gaps. Each is searched for alone, which takes one pass.
+const FAR_REACHING: [(&str, &[&str]); 3] = [
+    (
+        "@",
+        &[
+            r#"://[^\s/:"']*:([^\s@"]+(?:@[^\s/@"',]+)*)@"#,
+            r"jdbc:oracle:\w+:\w+/([^\s@]+)@",
+        ],
+    ),
+    (".eyJ", &[r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"]),
+    (
+        " -",
+        &[
+            r#"\bcurl\b[^\n]*? (?:-u|--user) +["']?[^\s:]*:([^\s"']+)"#,
+            r#"\b(?:mysql|mysqldump|mysqladmin)\b[^\n]*? -p["']?([^\s"']+)"#,
+            r#"\b(?:sshpass|docker login)\b[^\n]*? -p +["']?([^\s"']+)"#,
+            r#"\bredis-cli\b[^\n]*? -a +["']?([^\s"']+)"#,
+            r#"\becho +(?:-n +)?["']?([^\s"']+)["']? *\|[^\n|]*--(?:password-)?stdin"#,
+        ],
+    ),
+];
+
+static ALONE: [OnceLock<Vec<Regex>>; FAR_REACHING.len()] = [const { OnceLock::new() }; _];
+
+static SHAPES: LazyLock<Regex> = LazyLock::new(|| compile(&[TOKENS, CARRIERS].concat().join("|")));
+
+fn compile(shape: &str) -> Regex {
+    Regex::new(&format!("(?-u){shape}")).expect("the shapes are valid")
+}
 
 /// Where the text holds a private key, a known kind of token, or credentials in a URL.
 pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
-    // Reading groups costs more than matching, and nearly all text matches nothing.
-    let matches = (text.len() >= 8 && SHAPES.is_match(text.as_bytes()))
-        .then(|| SHAPES.captures_iter(text.as_bytes()));
-    matches.into_iter().flatten().filter_map(move |groups| {
-        let whole = groups.get_match();
-        let Some(group) = groups.iter().skip(1).flatten().next() else {
-            return Some(whole.range());
-        };
-        let secret = text.get(group.range())?;
-        let is_port = secret
-            .split_once('/')
-            .is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-        let is_prose = whole.as_bytes()[0].eq_ignore_ascii_case(&b'b') && secret.len() < 8;
-        (!is_port && !is_prose && !looks::like_pointer(secret)).then(|| group.range())
-    })
+    let mut found = Vec::new();
+    let mut search = |shape: &Regex| {
+        // Reading groups costs more than matching, and nearly all text matches nothing.
+        if shape.is_match(text.as_bytes()) {
+            let matches = shape.captures_iter(text.as_bytes());
+            found.extend(matches.filter_map(|groups| secret_in(text, &groups)));
+        }
+    };
+    if text.len() >= 8 {
+        search(&SHAPES);
+        for ((sign, shapes), compiled) in FAR_REACHING.into_iter().zip(&ALONE) {
+            if text.contains(sign) {
+                let compile_all = || shapes.iter().copied().map(compile).collect();
+                compiled
+                    .get_or_init(compile_all)
+                    .iter()
+                    .for_each(&mut search);
+            }
+        }
+    }
+    found.into_iter()
+}
+
+fn secret_in(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
+    let whole = groups.get_match();
+    let Some(group) = groups.iter().skip(1).flatten().next() else {
+        return Some(whole.range());
+    };
+    let secret = text.get(group.range())?;
+    let is_address = whole.as_bytes().starts_with(b"://")
+        && is_port_and_path(
+            &text[..whole.start()],
+            &text[whole.start() + 3..group.start()],
+            secret,
+        );
+    let is_prose = whole.as_bytes()[0].eq_ignore_ascii_case(&b'b') && secret.len() < 8;
+    (!is_address && !is_prose && !looks::like_pointer(secret)).then(|| group.range())
+}
+
+/// Tells `http://registry:4873/@scope` from `postgres://shop:123/abc@db`. `rest` ends at the `@`.
+fn is_port_and_path(up_to_scheme: &str, host: &str, rest: &str) -> bool {
+    const WITH_PATHS: [&str; 8] = ["http", "https", "ws", "wss", "ssh", "git", "oci", "docker"];
+    let Some((_, path)) = rest
+        .split_once('/')
+        .filter(|(port, _)| port.parse::<u16>().is_ok())
+    else {
+        return false;
+    };
+    let is_query = path
+        .split_once(['?', ';'])
+        .is_some_and(|(_, query)| query.contains('='));
+    let has = |test: fn(&u8) -> bool| path.as_bytes().iter().any(test);
+    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase);
+    let has_paths = WITH_PATHS.iter().any(|it| up_to_scheme.ends_with(it));
+    is_query || (has_paths && (host.contains('.') || host == "localhost:" || !is_mixed))
 }

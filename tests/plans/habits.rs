@@ -117,9 +117,89 @@ fn connection_strings_and_addresses() {
 fn app_settings_and_references() {
     hides_only_the_secrets(&[
         json!({"app_settings": {"APPINSIGHTS_INSTRUMENTATIONKEY": "SECRET!", "DB_PASSWORD": "/seen/db/password"}}),
+        json!({"parameter": [{"name": "DB_PASSWORD", "string_value": "SECRET!"}]}),
         json!({"custom_header": [{"name": "X-Origin-Verify", "value": "SECRET!"}]}),
         json!({"secret_key_ref": [{"secret": "seen-db", "version": "latest"}]}),
         json!({"environment_variable": [{"name": "GH_TOKEN", "type": "SECRETS_MANAGER", "value": "ci/seen:token"}]}),
         json!({"policy": json!({"StringLike": {"token.actions.githubusercontent.com:sub": "repo:acme/seen:*"}}).to_string()}),
     ]);
+}
+
+#[test]
+fn a_public_name_in_a_map_of_secrets() {
+    hides_only_the_secrets(&[
+        json!({"passwords": {"report_user": "SECRET!", "host": "seen.example.com"}}),
+        json!({"credentials": {"key": "SECRET!", "username": "seen", "client_id": "seen-1a2b3c4d5e6f7a8b9c0d1e2f"}}),
+        json!({"api_keys": {"service": {"live": "SECRET!", "plan": "seen-2"}, "app": ["SECRET!"]}}),
+        json!({"secrets": {"db": "Zq7RT4kW2x", "user": "seenAdmin1"}}),
+        json!({"content": "secrets = { app = \"Zq5HN8bV3y\" }"}),
+        json!({"content": "tokens:\n  team: SECRET!\n  region: seen-1\n"}),
+    ]);
+}
+
+#[test]
+fn a_value_that_is_not_on_its_name_s_line() {
+    let cases = [
+        "password: |+ # rotated\n  SECRET!\n  SECRET!\nmode: seen-1\n",
+        "password: &db !!binary |\n  SECRET!\nmode: seen-1\n",
+        "token: # live\n  # since May\n  two SECRET!\nmode: seen-1\n",
+        "secrets: # live\n  db: SECRET!\n  host: seen\nmode: seen-1\n",
+        "tokens:\n  - SECRET! # live\nmode: seen-1\n",
+        "token: SECRET!\n  SECRET!\nmode: seen-1\n",
+        "password: #SECRET!\nmode: seen-1\n",
+        "secret = \"\"\"\nSECRET!\nSECRET!\n\"\"\"\nmode = seen-1\n",
+        "secret = r'''a\nSECRET!'''\nmode = seen-1\n",
+        "API_TOKEN=\\\n    SECRET!\necho seen\n",
+        "api.token=SECRET!\\\n    SECRET!\nmode=seen-1\n",
+        "shop --password \\\n  SECRET! \\\n  --name seen\n",
+        "run -e TOKEN= \\\n  seen-1\nTOKEN=SECRET! \\\n  seen-2\n",
+        "const apiToken =\n  'SECRET!';\nseen();\n",
+        "password =\n    SECRET!\nmode = seen-1\n",
+        "PASSWORD=\nMODE=seen-1\nTOKEN=\nseen-2\n",
+    ];
+    hides_only_the_secrets(&texts(&cases));
+    let from_windows = cases.map(|it| json!({"content": it.replace('\n', "\r\n")}));
+    hides_only_the_secrets(&from_windows);
+}
+
+#[test]
+fn maps_and_lists_in_brackets() {
+    hides_only_the_secrets(&texts(&[
+        "tokens = { ci = \"}SECRET!\", cd = \"SECRET!\", host = \"seen\" }\nmode = \"seen-1\"",
+        "secrets = {\n  mail = \"SECRET!\"\n  old = [\"SECRET!\", \"SECRET!\"]\n}\nmode = \"seen-1\"",
+        "run({ secrets: { mail: 'SECRET!' }, mode: 'seen-1' })",
+    ]));
+}
+
+#[test]
+fn a_password_that_starts_like_a_port() {
+    hides_only_the_secrets(&texts(&[
+        "mysql://shop:80/SECRET!@seen/shop",
+        "https://shop:443/SECRET!@seen.example.com",
+        "curl -u shop:12/SECRET! seen",
+        "http://registry:4873/seen/@acme/ui",
+        "https://example.com:8443/seen/A1@acme",
+        "postgres://db:5432/seen?user=shop@acme",
+    ]));
+}
+
+#[test]
+fn every_secret_of_a_long_command_line() {
+    let padding = "-H 'Accept: text/plain' ".repeat(400);
+    hides_only_the_secrets(&texts(&[
+        &format!("curl {padding} -u shop:SECRET! seen"),
+        "curl -H 'X-Shop: Bearer SECRET!' -u shop:SECRET! seen",
+    ]));
+}
+
+#[test]
+fn the_command_after_a_secret_variable() {
+    hides_only_the_secrets(&texts(&[
+        "TOKEN=SECRET!; rm -r seen",
+        "export TOKEN=SECRET! && seen",
+        "TOKEN=SECRET! || seen",
+        "cd /;TOKEN=SECRET! | seen",
+        "TOKEN=SECRET!;SECRET!\\; SECRET!'; SECRET!'; seen",
+        "password = SECRET!; SECRET!\nmode = seen",
+    ]));
 }

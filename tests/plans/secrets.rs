@@ -276,3 +276,22 @@ fn a_plan_too_old_for_marks_is_shown_names_only() {
         lacks(&review, &["canary"]);
     }
 }
+
+#[test]
+fn a_generated_key_or_public_member_of_a_marked_value_is_hidden_in_its_copy() {
+    let [a, b, c, d, e] = ["a", "b", "c", "d", "e"].map(|it| format!("Zq4{it}T7mW2xR9vK5pL"));
+    let (key, id) = (
+        "AzureWebJobsStorage",
+        "1a2b3c4d-5e6f-7a8b-9c0d-1e2f3a4b5c6d",
+    );
+    let document = json!({&c: 1, "key": d, "client_id": id, "host": "db-7.internal"});
+    let copies = json!({"copies": [a, b, c, d, e, key, id, "db-7.internal"]});
+    let review = all_formats(&build(&plan([
+        marked("shop_db.map", json!({&a: "bob", &b: {}, key: "x"})),
+        marked("shop_db.json", json!(document.to_string())),
+        marked("shop_db.text", json!(format!("mode=fast\nkey={e}\n"))),
+        create("shop_app.main", copies),
+    ])));
+    lacks(&review, &["Zq4"]);
+    has(&review, &[key, id, "db-7.internal"]);
+}
