@@ -1,7 +1,7 @@
 //! Claims jobs, and holds each one's lease while it runs.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
 use tracing::Instrument;
@@ -10,6 +10,10 @@ use super::retry::Fault;
 use super::{POLL, tasks};
 use crate::server::{Service, Stop};
 use crate::store::{self, Job, promptly};
+
+/// In a flood of webhooks, jobs start this far apart. That leaves the cores to the webhooks, which
+/// cannot wait, and folds more of them into each job, which spares GitHub's rate limit.
+const FLOOD_PACE: Duration = Duration::from_millis(50);
 
 pub async fn work(service: Arc<Service>, stop: Stop) {
     let mut running = JoinSet::new();
@@ -20,6 +24,9 @@ pub async fn work(service: Arc<Service>, stop: Stop) {
                 Ok(Ok(job)) => {
                     let span = tracing::info_span!("job", task = job.name, delivery = job.delivery);
                     running.spawn(attempt(service.clone(), job).instrument(span));
+                    if service.inbox.is_flooded() {
+                        tokio::time::sleep(FLOOD_PACE).await;
+                    }
                     continue;
                 }
                 Ok(Err(until_due)) => wait = until_due.min(POLL),
@@ -39,7 +46,7 @@ pub async fn work(service: Arc<Service>, stop: Stop) {
 }
 
 /// A job, or else how long until one is due. Looking first keeps an idle service from writing.
-async fn next(service: &Service) -> store::Result<Result<Job, std::time::Duration>> {
+async fn next(service: &Service) -> store::Result<Result<Job, Duration>> {
     let until_due = service.store.next_job_in().await?.unwrap_or(POLL);
     if !until_due.is_zero() {
         return Ok(Err(until_due));

@@ -1,8 +1,12 @@
 //! Stores deliveries in groups: those that arrive during one commit share the next, so the rate of
 //! webhooks is not bound by the rate at which the disk can flush.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
 use tokio::sync::{mpsc, oneshot};
 
+use super::flood::Gauge;
 use crate::server::failure::{Failure, Result};
 use crate::store::{NewDelivery, Store, promptly};
 
@@ -11,19 +15,34 @@ const CAPACITY: usize = 4096;
 
 type Waiting = (NewDelivery, oneshot::Sender<()>);
 
-pub struct Inbox(mpsc::Sender<Waiting>);
+pub struct Inbox {
+    queue: mpsc::Sender<Waiting>,
+    gauge: Mutex<Gauge>,
+}
 
 impl Inbox {
     pub fn open(store: Store) -> Self {
         let (sender, receiver) = mpsc::channel(CAPACITY);
         tokio::spawn(commit_in_groups(store, receiver));
-        Self(sender)
+        Self {
+            queue: sender,
+            gauge: Mutex::new(Gauge::new(Instant::now())),
+        }
+    }
+
+    pub fn is_flooded(&self) -> bool {
+        self.gauge().is_flooded(Instant::now())
+    }
+
+    fn gauge(&self) -> MutexGuard<'_, Gauge> {
+        self.gauge.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Returns once the delivery is on disk.
     pub async fn store(&self, delivery: NewDelivery) -> Result<()> {
         let (tell, stored) = oneshot::channel();
-        let queued = self.0.try_send((delivery, tell));
+        self.gauge().count(Instant::now());
+        let queued = self.queue.try_send((delivery, tell));
         queued.map_err(|_| Failure::overloaded())?;
         stored.await.map_err(|_| Failure::database())
     }

@@ -1,6 +1,7 @@
 //! `POST /webhook`: a delivery is verified, stored, and only then acknowledged.
 
 mod dispatch;
+mod flood;
 mod inbox;
 mod signal;
 mod signed;
