@@ -1,10 +1,14 @@
 //! Webhook deliveries, stored before they are acknowledged.
 
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sqlx::Connection;
 
-use super::{Result, Store, now, time, to_json};
+use super::{Result, Store, Task, now, time, to_json};
 
 /// A delivery's id, its event, and its signal as JSON.
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +60,14 @@ impl Store {
         Ok(rows.into_iter().map(read).collect())
     }
 
-    pub async fn mark_dispatched(&self, ids: &[&str]) -> Result<()> {
+    /// Turns the deliveries `ids` into `tasks` in one commit. With two, a crash of the database
+    /// between them could lose the jobs and keep the marks.
+    pub async fn dispatch(
+        &self,
+        ids: &[&str],
+        tasks: &BTreeMap<Task, &str>,
+        delay: Duration,
+    ) -> Result<()> {
         let sql = self.over_rows(match self.is_postgres {
             // Another replica may be marking some of the same ones, in another order.
             true => {
@@ -68,9 +79,12 @@ impl Store {
                 "UPDATE deliveries SET dispatched = 1 WHERE id IN (SELECT value->>0 FROM {rows})"
             }
         });
-        let query = sqlx::query(sql).bind(as_rows(ids));
-        query.execute(&mut *self.bookkeeping().await?).await?;
-        Ok(())
+        let mark = sqlx::query(sql).bind(as_rows(ids));
+        let mut connection = self.bookkeeping().await?;
+        let mut transaction = connection.begin().await?;
+        self.enqueue_all(&mut transaction, tasks, delay).await?;
+        mark.execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// Deletes some of the deliveries from before `before`, and returns their number.

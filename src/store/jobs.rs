@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use sqlx::AnyConnection;
 
 use super::{PullKey, Result, Store, from_now, new_secret, now, to_json};
 use crate::names::Sha;
@@ -88,11 +89,16 @@ impl Store {
 
     /// Asks for each task on behalf of a stored delivery. The map's order keeps replicas from
     /// deadlocking.
-    pub async fn enqueue_all(&self, tasks: &BTreeMap<Task, &str>, delay: Duration) -> Result<()> {
+    pub(super) async fn enqueue_all(
+        &self,
+        connection: &mut AnyConnection,
+        tasks: &BTreeMap<Task, &str>,
+        delay: Duration,
+    ) -> Result<()> {
         let rows: Vec<_> = tasks.iter().map(|(task, id)| (to_json(task), id)).collect();
         let query = sqlx::query(self.over_rows(ENQUEUE));
         let query = query.bind(to_json(&rows)).bind(from_now(delay));
-        query.execute(&mut *self.bookkeeping().await?).await?;
+        query.execute(connection).await?;
         Ok(())
     }
 

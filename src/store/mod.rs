@@ -82,6 +82,7 @@ impl Store {
 
     /// A connection for a write that is made again if a power cut loses it. It does not wait
     /// for the disk, so webhooks do not queue behind it. The next durable write flushes it.
+    /// The service outlives a crash of PostgreSQL, so no later write may count on this one.
     async fn bookkeeping(&self) -> Result<PoolConnection<Any>> {
         // However many workers wait, a webhook finds only one of them in the pool's queue.
         let turn = self.bookkeepers.lock().await;

@@ -148,7 +148,7 @@ impl Store {
              RETURNING comments_made",
         );
         let query = query.bind(key.repo).bind(key.number).bind(now());
-        let mut counts = query.fetch_all(&mut *self.bookkeeping().await?).await?;
+        let mut counts = query.fetch_all(&self.writes).await?;
         Ok(counts.pop().unwrap_or_default())
     }
 

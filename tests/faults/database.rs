@@ -58,6 +58,34 @@ fn while_the_database_takes_no_writes_it_is_not_ready_and_acknowledges_nothing()
     comes_to(&pr, Passed);
 }
 
+/// Were they two commits, a crash of PostgreSQL could keep the second alone.
+#[test]
+fn a_delivery_is_marked_in_the_commit_that_queues_its_jobs() {
+    let world = with_the_service();
+    let pr = proposed(&world, &destroys("cache"));
+    world.settle();
+    let (refuse_marks, allow_marks) = match world.database_url().starts_with("sqlite") {
+        true => (
+            "CREATE TRIGGER fault BEFORE UPDATE ON deliveries BEGIN SELECT RAISE(ABORT, 'no'); END",
+            "DROP TRIGGER fault",
+        ),
+        false => (
+            "ALTER TABLE deliveries ADD CONSTRAINT fault CHECK (dispatched = 0) NOT VALID",
+            "ALTER TABLE deliveries DROP CONSTRAINT fault",
+        ),
+    };
+    let mut database = world.sql();
+    database.run(refuse_marks);
+    label(&pr);
+    let has_failed = || world.service().logs().contains("cannot be dispatched");
+    assert!(eventually(has_failed));
+    assert_eq!(database.count("jobs WHERE delivery IS NOT NULL"), 0);
+    assert_eq!(pr.status_now(), Failed);
+
+    database.run(allow_marks);
+    comes_to(&pr, Passed);
+}
+
 #[test]
 fn deliveries_that_arrive_together_are_each_stored_once() {
     let world = with_the_service();

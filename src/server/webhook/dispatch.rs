@@ -47,9 +47,9 @@ pub async fn dispatch(service: &Service) -> Result<bool> {
             service.request(&Task::CatchUp { repo: repo.id }).await?;
         }
     }
-    store.enqueue_all(&tasks, service.settings.debounce).await?;
-    service.new_job.notify_one();
     let ids: Vec<&str> = deliveries.iter().map(|(id, _)| id.as_str()).collect();
-    store.mark_dispatched(&ids).await?;
+    let delay = service.settings.debounce;
+    store.dispatch(&ids, &tasks, delay).await?;
+    service.new_job.notify_one();
     Ok(true)
 }
