@@ -62,6 +62,16 @@ impl Store {
                 Ok(true)
             })
         });
+        let writes = writes.after_connect(|connection, _| {
+            // Webhooks wait during a checkpoint, and one of 16 MiB takes little longer than the
+            // default's 4 MiB, since most of its pages are the same few.
+            Box::pin(async move {
+                connection
+                    .execute("PRAGMA wal_autocheckpoint = 4000")
+                    .await?;
+                Ok(())
+            })
+        });
         let writes = writes.connect(&url).await?;
         // With the file's lock held throughout, processes may start together.
         let mut transaction = writes.begin_with("BEGIN IMMEDIATE").await?;
