@@ -29,6 +29,12 @@ pub enum Command {
         input: Input,
     },
     /// Print the fingerprint of a plan
+    // It takes `review`'s options, and these have no bearing on it.
+    #[command(
+        mut_arg("stack", |it| it.hide(true)),
+        mut_arg("base", |it| it.hide(true)),
+        mut_arg("sarif", |it| it.hide(true))
+    )]
     Fingerprint {
         /// The output of `show -json`, a binary plan file, or `-` for standard input
         plan: PathBuf,
