@@ -62,16 +62,8 @@ impl Store {
                 Ok(true)
             })
         });
-        let writes = writes.after_connect(|connection, _| {
-            // Webhooks wait during a checkpoint, and one of 16 MiB takes little longer than the
-            // default's 4 MiB, since most of its pages are the same few.
-            Box::pin(async move {
-                connection
-                    .execute("PRAGMA wal_autocheckpoint = 4000")
-                    .await?;
-                Ok(())
-            })
-        });
+        // Webhooks wait during a checkpoint, so there are a quarter as many as by default.
+        let writes = with(writes, "PRAGMA wal_autocheckpoint = 4000");
         let writes = writes.connect(&url).await?;
         // With the file's lock held throughout, processes may start together.
         let mut transaction = writes.begin_with("BEGIN IMMEDIATE").await?;
@@ -112,16 +104,18 @@ impl Store {
             })
         });
         let half = pool.clone().max_connections(POSTGRES_CONNECTIONS / 2);
-        let bookkeeping = half.clone().after_connect(|connection, _| {
-            Box::pin(async move {
-                connection.execute("SET synchronous_commit = off").await?;
-                Ok(())
-            })
-        });
+        // The queues grow faster than their statistics. A plan that is kept from when they were
+        // empty reads the whole table.
+        let bookkeeping = with(
+            half.clone(),
+            "SET synchronous_commit = off; SET plan_cache_mode = force_custom_plan",
+        );
+        // Until the next vacuum, a bitmap scan visits every delivery that has ever waited.
+        let reads = with(pool, "SET enable_bitmapscan = off");
         Ok(Self {
             bookkeeping: bookkeeping.connect_lazy(url)?,
             writes: half.connect_lazy(url)?,
-            reads: pool.connect_lazy(url)?,
+            reads: reads.connect_lazy(url)?,
             bookkeepers: Default::default(),
             is_postgres: true,
         })
@@ -149,4 +143,14 @@ fn pool(size: u32) -> AnyPoolOptions {
         .max_connections(size)
         .test_before_acquire(false)
         .acquire_timeout(Duration::from_secs(5))
+}
+
+/// Runs `settings` on each new connection.
+fn with(pool: AnyPoolOptions, settings: &'static str) -> AnyPoolOptions {
+    pool.after_connect(move |connection, _| {
+        Box::pin(async move {
+            connection.execute(settings).await?;
+            Ok(())
+        })
+    })
 }
