@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use planward_testkit::cast::{AUTHOR, TRIAGER};
@@ -32,6 +33,8 @@ pub fn measure(postgres: Option<&Postgres>) -> bool {
 
     let (pulls, deliveries) = unheard_of_work(&world);
     let mut bare = Bare::open(&empty);
+    // Or the kernel writes out the new databases, and the last build, in the middle of the minute.
+    assert!(Command::new("sync").status().unwrap().success());
     let before = bare.inserts(SECONDS / 4);
     let calls = world.github.requests().len();
     let acknowledged = Times::from_iter(send(&world, &deliveries));
