@@ -273,9 +273,14 @@ impl<'a> Attribute<'a> {
             .after_unknown
             .members()
             .filter(|(_, mask)| mask.is_true());
-        let mut keys: Vec<&str> = known.chain(unknown.map(|(key, _)| key)).collect();
-        keys.sort();
-        keys.dedup();
+        let mut keys = Vec::with_capacity(self.before.members().len() + self.after.members().len());
+        keys.extend(known);
+        let sorted = keys.len();
+        keys.extend(unknown.map(|(key, _)| key));
+        if keys.len() > sorted {
+            keys.sort();
+            keys.dedup();
+        }
         keys
     }
 }

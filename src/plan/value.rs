@@ -152,10 +152,12 @@ impl<'a> Value<'a> {
         }
     }
 
-    fn key_bytes(self, key: Node) -> &'a [u8] {
-        match key.tag() {
-            tag::STRING => &self.json.text.as_bytes()[key.range()],
-            _ => &self.json.unescaped.as_bytes()[key.range()],
+    /// The text of a key, or of a value that has no parts.
+    #[inline]
+    fn bytes_of(self, leaf: Node) -> &'a [u8] {
+        match leaf.tag() {
+            tag::UNESCAPED => &self.json.unescaped.as_bytes()[leaf.range()],
+            _ => &self.json.text.as_bytes()[leaf.range()],
         }
     }
 
@@ -167,12 +169,12 @@ impl<'a> Value<'a> {
         // Most objects are small, and comparing lengths rules out most of their keys.
         let found = if members.len() <= 96 {
             members.iter().position(|[it, _]| {
-                let it = (it.range().len() == key.len()).then(|| self.key_bytes(*it));
+                let it = (it.range().len() == key.len()).then(|| self.bytes_of(*it));
                 it.is_some_and(|it| it.last() == key.last() && it == key)
             })
         } else {
             members
-                .binary_search_by(|[it, _]| self.key_bytes(*it).cmp(key))
+                .binary_search_by(|[it, _]| self.bytes_of(*it).cmp(key))
                 .ok()
         };
         Self::new(self.json, found.map_or(Node::ABSENT, |at| members[at][1]))
@@ -271,7 +273,7 @@ impl PartialEq for Value<'_> {
                     };
                     ours.len() == theirs.len() && ours.iter().zip(theirs).all(same)
                 }
-                _ if self.as_text() == other.as_text() => true,
+                _ if self.bytes_of(self.node) == other.bytes_of(other.node) => true,
                 Kind::Number => self.as_canonical_number() == other.as_canonical_number(),
                 _ => false,
             }

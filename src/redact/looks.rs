@@ -211,9 +211,10 @@ pub fn common(text: &str) -> bool {
 
 pub(super) fn listed(list: &str, word: &str) -> bool {
     let bytes = list.as_bytes();
-    let is_whole = |at: usize| {
+    let is_there = |at: usize| {
         (at == 0 || bytes[at - 1] == b' ')
             && bytes.get(at + word.len()).is_none_or(|it| *it == b' ')
+            && bytes[at..].starts_with(word.as_bytes())
     };
-    !word.is_empty() && memchr::memmem::find_iter(bytes, word).any(is_whole)
+    (word.bytes().next()).is_some_and(|first| memchr::memchr_iter(first, bytes).any(is_there))
 }
