@@ -15,16 +15,18 @@ type Row<'a> = (&'a SubjectStatus, Option<Summary>);
 
 pub(super) fn table(rows: &[Row<'_>], room: usize, context: &CommentContext) -> Vec<String> {
     let mut lines = vec!["| Stack | State | Changes | Reviewers |\n|---|---|---|---|".to_owned()];
-    let (mut used, mut rest) = (lines[0].len(), rows);
-    let mut listed: Vec<String> = rows.iter().map(|row| line(row, context)).collect();
-    if used + listed.iter().map(|it| it.len() + 1).sum::<usize>() > room {
-        listed.retain(|line| {
-            used += line.len() + 1;
-            used + ROOM_OF_SUMS <= room
-        });
+    let mut used = lines[0].len();
+    let fitting = rows.iter().map_while(|row| {
+        let line = line(row, context);
+        used += line.len() + 1;
+        (used <= room).then_some((line, used))
+    });
+    let mut listed = Vec::from_iter(fitting);
+    if listed.len() < rows.len() {
+        listed.retain(|(_, end)| end + ROOM_OF_SUMS <= room);
     }
-    rest = &rest[listed.len()..];
-    lines.append(&mut listed);
+    let rest = &rows[listed.len()..];
+    lines.extend(listed.into_iter().map(|it| it.0));
 
     let mut sums: Vec<(&SubjectStatus, usize, Counts, usize)> = Vec::new();
     for &(row, summary) in rest {

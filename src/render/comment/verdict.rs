@@ -138,10 +138,14 @@ fn heading(rows: &[(&SubjectStatus, Option<Summary>)], context: &CommentContext)
     lines
 }
 
-/// What holds for several stacks is said once.
+/// What holds for several stacks is said once. In a crowd, the receipts of the least urgent stacks
+/// are left to their pages.
 fn notes(rows: &[(&SubjectStatus, Option<Summary>)], context: &CommentContext) -> Vec<String> {
     let mut notes: Vec<(String, Vec<&SubjectStatus>)> = Vec::new();
-    for &(row, _) in rows {
+    for (at, &(row, _)) in rows.iter().enumerate() {
+        if at >= CROWD && matches!(row.state, State::Applied) && row.lock.is_none() {
+            continue;
+        }
         let is_routine = matches!(
             row.state,
             State::Harmless | State::Approved | State::NoChanges
