@@ -22,16 +22,12 @@ pub fn measure() -> bool {
     // Only listed stacks let the service know that more plans are to come.
     for (listed, what) in [(true, "listed"), (false, "not listed")] {
         let [few, many] = SIZES.map(|stacks| cost(stacks, listed, what));
+        let ratio = (many.plans + many.applies) / (few.plans + few.applies);
         let (plans, applies) = (many.plans / few.plans, many.applies / few.applies);
-        println!("ratios: plans {plans:.1}, applies {applies:.1}");
+        println!("ratio {ratio:.1}: plans {plans:.1}, applies {applies:.1}");
         holds &= target(
-            "at most 12 times the CPU for 10 times the plans",
-            plans <= 12.0,
-        );
-        // Each apply has the whole pull request judged again, so its cost grows with the stacks.
-        holds &= target(
-            "an apply among 10 times the stacks costs at most 3 times as much",
-            applies <= 30.0,
+            "at most 12 times the CPU for 10 times the stacks",
+            ratio <= 12.0,
         );
         holds &= target("at most 128 MiB", many.peak_mib <= 128.0);
     }
@@ -66,13 +62,17 @@ fn cost(stacks: usize, listed: bool, what: &str) -> Cost {
     let planned = cpu_seconds(&service);
 
     let job = pr.apply_job();
-    for (stack, plan) in &plans {
+    for (done, (stack, plan)) in (1..).zip(&plans) {
         job.apply(stack, plan, 0).exits(0);
-        world.settle();
-        // An apply takes Terraform a while.
+        // An apply takes Terraform a while, so a job that waits for a minute gathers only three.
         world.github.advance(20);
+        if done % 3 == 0 {
+            world.hurry();
+        }
+        world.settle();
     }
     pr.shows("Applied");
+    pr.does_not_show("Approved");
     assert!(!listed || world.github.throttling().refused == 0);
     let cost = Cost {
         plans: planned - start,

@@ -29,12 +29,12 @@ impl Records for Standalone {
         if !is_merged {
             publisher.read_comments().await?;
         }
-        let (settings, fresh) = (&input.context.settings, &input.fresh);
-        input.status = Some(read_status_for(&mut publisher, settings, fresh).await?);
+        let (settings, fresh, after) = (&input.context.settings, &input.fresh, &input.after);
+        input.status = Some(read_status_for(&mut publisher, settings, fresh, after).await?);
         if is_merged && !gate::decide(&input.facts()).passes() {
             publisher.read_comments().await?;
             if publisher.has_commands() {
-                input.status = Some(read_status_for(&mut publisher, settings, fresh).await?);
+                input.status = Some(read_status_for(&mut publisher, settings, fresh, after).await?);
             }
         }
         let shown = publisher.displayed_review(&Subject::Stack(input.fresh.stack.clone()));

@@ -6,7 +6,7 @@ pub mod record;
 mod sql;
 mod statuses;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use record::{HELD, parse_overall};
@@ -58,6 +58,9 @@ pub enum Keep {
     All,
     /// This stack's. The id of the settings lets what the others need be remembered.
     Only(Option<StackName>, String),
+    /// The same, for the gate. It may leave out whole entries: those of the stacks that are not in
+    /// the set, and that this stack's own entry does not put before it.
+    Upstream(StackName, BTreeSet<StackName>, String),
     /// This stack's, and if there are many, the others without the values of what they do not destroy.
     Destroys(Option<StackName>),
 }

@@ -115,7 +115,10 @@ impl SqlLedger {
     }
 
     async fn rows_of(&self, subject: &Subject) -> Result<Vec<EntryRow>> {
-        Ok(self.store.entries_of(self.key(), subject).await?)
+        Ok(self
+            .store
+            .entries_among(self.key(), [subject.clone()])
+            .await?)
     }
 
     /// A sender can claim any fingerprint. So a review must also match every review in the
@@ -157,7 +160,7 @@ impl SqlLedger {
     fn stored(&self, row: &EntryRow) -> Option<Stored> {
         let digest = row.entry.plan.as_ref().and(row.digest.as_ref())?;
         let settings = match &self.keep {
-            Keep::Only(_, settings) => settings,
+            Keep::Only(_, settings) | Keep::Upstream(.., settings) => settings,
             Keep::All | Keep::Destroys(_) => "",
         };
         Some(Stored {

@@ -37,17 +37,27 @@ pub async fn read_status_of<V: Publisher>(
     assess(publisher, settings, &Expectation::default(), &entries, true).await
 }
 
-/// The same for the gate. An empty plan ends the wait for one that never came, which takes the files.
+/// The same for the gate, which needs only the rows of the plan's stack and of those before it.
+/// The source adds `after` to them.
 pub async fn read_status_for<V: Publisher>(
     publisher: &mut V,
     settings: &LoadedConfig,
     fresh: &Review,
+    after: &[StackName],
 ) -> Result<PullStatus> {
-    let status = read_status_of(publisher, settings, &fresh.stack).await?;
-    match status.merged && fresh.changes_nothing() && status.stack(&fresh.stack).is_none() {
-        true => read_full_status(publisher, settings).await,
-        false => Ok(status),
+    let (stack, ledger) = (&fresh.stack, publisher.ledger());
+    let mut upstream = settings.config.upstream_of(stack);
+    upstream.extend(after.iter().cloned());
+    ledger.keep(Keep::Upstream(stack.clone(), upstream, settings.id()));
+    let entries = ledger.entries(&settings.config).await?;
+    let status = assess(publisher, settings, &Expectation::default(), &entries, true).await?;
+    if !(status.merged && fresh.changes_nothing() && status.stack(stack).is_none()) {
+        return Ok(status);
     }
+    // An empty plan ends the wait for one that never came, which takes the files.
+    let everything = Keep::Only(Some(stack.clone()), settings.id());
+    publisher.ledger().keep(everything);
+    read_full_status(publisher, settings).await
 }
 
 /// The same, with whatever its files ask for and has not arrived.

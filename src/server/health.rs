@@ -33,8 +33,10 @@ pub async fn ready(State(service): State<Arc<Service>>) -> Result<&'static str> 
 
 pub async fn metrics(State(service): State<Arc<Service>>) -> impl IntoResponse {
     const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    let page = service
-        .metrics
-        .encode(promptly(service.store.count_jobs()).await.ok());
+    let page = service.metrics.encode(
+        promptly(service.store.count_jobs(service.settings.debounce))
+            .await
+            .ok(),
+    );
     ([(header::CONTENT_TYPE, FORMAT)], page.unwrap_or_default())
 }

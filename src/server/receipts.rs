@@ -4,6 +4,7 @@
 //! permission, and GitHub keeps it as an annotation that the App can read.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::Service;
 use super::service::InstalledRepo;
@@ -15,7 +16,12 @@ use crate::ledger;
 use crate::names::StackName;
 use crate::notify::{Alert, AlertKind};
 use crate::render::comment;
-use crate::store::{Apply, ApplyId, AuditEvent, PullKey, Result, Task, Unreported};
+use crate::store::{Apply, ApplyId, AuditEvent, PullKey, Result, Unreported};
+
+/// A merged pull request with more stacks than this gathers its successful applies for a while, and
+/// shows them together. Two writes for each of 300 would pass GitHub's limit of 500 an hour.
+const MANY_STACKS: i64 = 60;
+const GATHERING: Duration = Duration::from_secs(60);
 
 pub async fn record(
     service: &Service,
@@ -68,13 +74,24 @@ pub async fn record(
 }
 
 /// Frees the stack, and has the pull requests that the apply concerns brought up to date.
-pub async fn announce(service: &Service, id: &ApplyId, apply: &Apply) -> Result<()> {
+pub async fn announce(
+    service: &Service,
+    id: &ApplyId,
+    apply: &Apply,
+    result: ApplyResult,
+) -> Result<()> {
     let (store, repo) = (&service.store, apply.repo);
     store.release_claim(id).await?;
-    let mut told = BTreeSet::from_iter(store.open_pulls_with(repo, &apply.stack).await?);
+    let open = BTreeSet::from_iter(store.open_pulls_with(repo, &apply.stack).await?);
+    let mut told = open.clone();
     told.extend(apply.spends.iter().map(|(number, _)| number));
     for number in told {
-        service.request(&Task::Pull { repo, number }).await?;
+        let key = PullKey { repo, number };
+        let is_routine = result != ApplyResult::Failed && !open.contains(&number);
+        match is_routine && store.count_stacks(key).await? > MANY_STACKS {
+            true => store.enqueue(&key.into(), GATHERING).await?,
+            false => service.request(&key.into()).await?,
+        };
     }
     Ok(())
 }
@@ -97,7 +114,7 @@ pub async fn collect(
             Found::Receipt(result) => {
                 tracing::info!(repo = %repo.row.name, stack = %apply.stack, "found a receipt that was left");
                 record(service, &id, &apply, result, None).await?;
-                announce(service, &id, &apply).await?;
+                announce(service, &id, &apply, result).await?;
             }
             Found::NothingYet => {}
             Found::Nothing => store.stop_searching_for_receipt(&id).await?,

@@ -73,7 +73,7 @@ macro_rules! entries_where {
             "SELECT e.name, e.seq, e.head, e.outcome, e.fingerprint, e.lineage, e.digest, e.upstream,
                     e.run_url, e.artifact, e.created_at, s.shown_at, s.while_open, s.receipt
              FROM entries e LEFT JOIN showings s USING (repo_id, pull, subject, lineage)
-             WHERE e.repo_id = $1 AND e.pull = $2 AND ",
+             WHERE ",
             $condition,
             " ORDER BY e.subject, e.seq"
         )
@@ -83,7 +83,7 @@ macro_rules! entries_where {
 impl Store {
     /// Every entry of a pull request, by subject and then oldest first.
     pub async fn entries(&self, key: PullKey) -> Result<Vec<EntryRow>> {
-        let query = sqlx::query(entries_where!("true"))
+        let query = sqlx::query(entries_where!("e.repo_id = $1 AND e.pull = $2"))
             .bind(key.repo)
             .bind(key.number);
         query
@@ -94,16 +94,29 @@ impl Store {
             .collect()
     }
 
-    /// Those of one subject.
-    pub async fn entries_of(&self, key: PullKey, subject: &Subject) -> Result<Vec<EntryRow>> {
-        let query = sqlx::query(entries_where!("e.subject = $3"));
-        let query = query.bind(key.repo).bind(key.number).bind(subject.key());
-        query
-            .fetch_all(&self.reads)
-            .await?
-            .iter()
-            .map(read)
-            .collect()
+    /// Those of some subjects.
+    pub async fn entries_among(
+        &self,
+        key: PullKey,
+        subjects: impl IntoIterator<Item = Subject>,
+    ) -> Result<Vec<EntryRow>> {
+        let keys = Vec::from_iter(subjects.into_iter().map(|it| [it.key()]));
+        let query = sqlx::query(self.over_rows(entries_where!(
+            "e.repo_id = $2 AND e.pull = $3 AND e.subject IN (SELECT value->>0 FROM {rows})"
+        )));
+        let query = query.bind(to_json(&keys)).bind(key.repo).bind(key.number);
+        let rows = query.fetch_all(&self.reads).await?;
+        rows.iter().map(read).collect()
+    }
+
+    /// How many stacks have an entry, for any head.
+    pub async fn count_stacks(&self, key: PullKey) -> Result<i64> {
+        let query = sqlx::query_scalar(
+            "SELECT COUNT(DISTINCT subject) FROM entries
+             WHERE repo_id = $1 AND pull = $2 AND subject NOT LIKE ':%'",
+        );
+        let query = query.bind(key.repo).bind(key.number);
+        Ok(query.fetch_one(&self.reads).await?)
     }
 
     pub async fn has_entries(&self, repo: RepoId) -> Result<bool> {

@@ -204,14 +204,16 @@ impl Store {
         Ok(())
     }
 
-    /// How much work is pending, stored deliveries included, and how many jobs are set aside.
-    pub async fn count_jobs(&self) -> Result<(i64, i64)> {
+    /// How much work is pending, stored deliveries included, and how many jobs are set aside. A job
+    /// that was asked to wait is no backlog until it is due `within` this time.
+    pub async fn count_jobs(&self, within: Duration) -> Result<(i64, i64)> {
         let query = sqlx::query_as(
             "SELECT (SELECT COUNT(*) FROM deliveries WHERE dispatched = 0)
-                        + (SELECT COUNT(*) FROM jobs WHERE set_aside = 0),
+                        + (SELECT COUNT(*) FROM jobs WHERE set_aside = 0
+                           AND (run_at <= $1 OR requested_at <= $1 OR attempts > 0)),
                     (SELECT COUNT(*) FROM jobs WHERE set_aside = 1)",
         );
-        Ok(query.fetch_one(&self.reads).await?)
+        Ok(query.bind(from_now(within)).fetch_one(&self.reads).await?)
     }
 
     /// Each job that is set aside, with its last error.

@@ -39,6 +39,44 @@ fn an_upstream_that_does_not_change_holds_nothing_back() {
     });
 }
 
+#[test]
+fn an_order_in_the_source_holds_whether_the_plan_job_or_the_apply_job_reads_it() {
+    let backend = r#"terraform {
+        backend "s3" {
+            bucket = "state"
+            key    = "network"
+        }
+    }
+    "#;
+    let reading = r#"data "terraform_remote_state" "network" {
+        backend = "s3"
+        config  = { bucket = "state", key = "network" }
+    }
+    "#;
+    let with_the_order = |job: &Job| job.write("app/network.tf", reading);
+    for is_read_first in [true, false] {
+        let files = [IN_ORDER[1], IN_ORDER[2], ("network/backend.tf", backend)];
+        let world = world(Mode::Service, &files);
+        let pr = world.open_pr_with(BOTH_STACKS);
+        let job = pr.plan_job();
+        if is_read_first {
+            with_the_order(&job);
+        }
+        job.submit("network", creates("subnet")).exits(0);
+        job.submit("app", creates("queue")).exits(0);
+        pr.merge();
+        let job = pr.apply_job();
+        if !is_read_first {
+            with_the_order(&job);
+        }
+        job.verify("app", creates("queue"))
+            .exits(NOT_CLEARED)
+            .says("comes after `network`");
+        pr.apply("network", creates("subnet"));
+        job.verify("app", creates("queue")).exits(0);
+    }
+}
+
 fn submit_with_the_app_deferred(world: &World, pr: &PullRequest, network: &Plan) {
     let run = pr.on_pull_request().start();
     let defer = ["submit", "--deferred", "--stack", "app"];
@@ -206,6 +244,34 @@ fn fifty_stacks_from_one_job_give_one_comment_with_no_service() {
     }
     job.planward(&["submit", "plans"]).exits(0);
     assert_shows_fifty(&pr);
+}
+
+#[test]
+fn the_applies_of_over_sixty_stacks_are_shown_together_but_a_failure_at_once() {
+    let world = with_the_service();
+    let pr = world.open_pr();
+    let (job, name) = (pr.plan_job(), |number: usize| format!("stack-{number:02}"));
+    for stack in (0..61).map(name) {
+        job.write(
+            &format!("plans/{stack}/tfplan.json"),
+            creates("topic").to_string(),
+        );
+    }
+    job.planward(&["submit", "plans"]).exits(0);
+    pr.merge();
+
+    let calls = world.github.calls_during(|| {
+        pr.apply(&name(0), creates("topic"));
+        pr.apply(&name(1), creates("topic"));
+    });
+    assert!(!calls.iter().any(|it| it.is_write()));
+    pr.does_not_show("Applied");
+    world.hurry();
+    pr.shows("Applied");
+
+    pr.apply_job().apply(&name(2), creates("topic"), 1).exits(1);
+    assert!(pr.comment().contains("The apply failed"));
+    assert_eq!(pr.status(), Failed);
 }
 
 #[test]

@@ -38,7 +38,7 @@ type Applies = BTreeMap<StackName, (Option<PullNumber>, Sha, Timestamp)>;
 
 impl SqlLedger {
     pub(super) async fn list(&mut self, config: &Config) -> Result<Vec<Entry>> {
-        let rows = self.store.entries(self.key()).await?;
+        let rows = self.wanted_rows().await?;
         let histories = rows.chunk_by(|a, b| a.entry.subject == b.entry.subject);
         let histories = Vec::from_iter(histories.filter_map(<[_]>::split_last));
         let mut applies = Applies::new();
@@ -60,6 +60,29 @@ impl SqlLedger {
         Ok(entries)
     }
 
+    async fn wanted_rows(&self) -> Result<Vec<EntryRow>> {
+        let Keep::Upstream(stack, upstream, _) = &self.keep else {
+            return Ok(self.store.entries(self.key()).await?);
+        };
+        let mut stacks = upstream.clone();
+        stacks.insert(stack.clone());
+        // Its entry may name more of them, and may be replaced between two readings.
+        loop {
+            let both = |it: &StackName| [Subject::Stack(it.clone()), Subject::Removal(it.clone())];
+            let subjects = stacks.iter().flat_map(both);
+            let subjects = subjects.chain([Subject::Rules, Subject::Jobs]);
+            let rows = self.store.entries_among(self.key(), subjects).await?;
+            let own = rows
+                .iter()
+                .filter(|it| it.entry.subject.stack() == Some(stack));
+            let count = stacks.len();
+            stacks.extend(own.flat_map(|it| it.entry.after.iter().cloned()));
+            if stacks.len() == count {
+                return Ok(rows);
+            }
+        }
+    }
+
     /// Gives `plan` as much of its reviews as is to be kept.
     async fn fill(
         &self,
@@ -68,11 +91,12 @@ impl SqlLedger {
         config: &Config,
         is_many: bool,
     ) -> Result<Gist> {
-        let is_of = |stack: &Option<StackName>| stack.as_ref() == newest.subject.stack();
+        let is_of = |stack: Option<&StackName>| stack == newest.subject.stack();
         let (is_whole, key) = match &self.keep {
             Keep::All => (true, None),
-            Keep::Only(stack, _) => (is_of(stack), Some(memo::key(&[&newest.key]))),
-            Keep::Destroys(stack) => (is_of(stack) || !is_many, None),
+            Keep::Only(stack, _) => (is_of(stack.as_ref()), Some(memo::key(&[&newest.key]))),
+            Keep::Upstream(stack, ..) => (is_of(Some(stack)), Some(memo::key(&[&newest.key]))),
+            Keep::Destroys(stack) => (is_of(stack.as_ref()) || !is_many, None),
         };
         if let Some(gist) = key.filter(|_| !is_whole).and_then(|key| GISTS.get(key)) {
             return Ok(gist);

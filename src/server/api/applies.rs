@@ -55,6 +55,6 @@ pub async fn receipt(
     if !finished {
         receipts::record(&service, &id, &apply, result, damage.map(|it| it.receive())).await?;
     }
-    receipts::announce(&service, &id, &apply).await?;
+    receipts::announce(&service, &id, &apply, result).await?;
     Ok(Json(()))
 }

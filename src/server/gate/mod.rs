@@ -32,8 +32,8 @@ impl Records for ApplyAttempt<'_> {
                 (self.apply.commit, input.commit) = (landed.clone(), landed);
             }
             let mut publisher = self.service.publisher(self.repo, pull).await?;
-            input.status =
-                Some(read_status_for(&mut publisher, &input.context.settings, &input.fresh).await?);
+            let (settings, fresh, after) = (&input.context.settings, &input.fresh, &input.after);
+            input.status = Some(read_status_for(&mut publisher, settings, fresh, after).await?);
             input.shown = input.reviewed().and_then(|plan| plan.review.clone());
             input.is_shown_trusted = true;
         }

@@ -246,6 +246,11 @@ impl World {
         assert!(settled, "the service still has jobs pending");
     }
 
+    /// Makes the jobs that wait for their time due, as if it had come.
+    pub fn hurry(&self) {
+        self.sql().run("UPDATE jobs SET run_at = 0");
+    }
+
     /// Starts a workflow run for the event, with one job.
     pub fn job(&self, event: Event) -> Job {
         self.job_in(&event.start())
